@@ -1,0 +1,4 @@
+declare module "*?bundle" {
+  const source: string;
+  export default source;
+}

@@ -1,0 +1,18 @@
+// What the other workspaces share with core. Users cannot import this entry.
+
+export { toInbox } from "./inbox/create-inbox.ts";
+export { type Internals, internalsOf } from "./inbox/internals.ts";
+export { type Visit, visitInbox } from "./inbox/visit.ts";
+export { type Body, type Incoming, PROBE_HEADER } from "./receive/receiver.ts";
+export { NOT_FOUND, type Reply } from "./receive/replies.ts";
+export { fromWebRequest, toWebResponse, webBody } from "./receive/web.ts";
+export type { Database, Locks, Param, ReadConnection, Transaction, UserWrite } from "./store/database.ts";
+export { Engine } from "./store/engine.ts";
+export { STATES, TASK_STATES } from "./store/rows.ts";
+export { type ColumnTypes, SCHEMA_VERSION_SQL, upgradeScript } from "./store/schema.ts";
+export { searchPattern } from "./store/search-pattern.ts";
+export { bindOperations, type Store, type StoreFactory, type StoreSettings } from "./store/store.ts";
+export { StoreUnavailableError } from "./store/store-error.ts";
+export { fromStoredText, toStoredText } from "./store/stored-text.ts";
+export { check, fields, milliseconds, oneOf, rule, text, wholeNumber } from "./support/check.ts";
+export { printable } from "./support/log.ts";

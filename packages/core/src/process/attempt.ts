@@ -1,0 +1,86 @@
+import { inspect } from "node:util";
+import type { UserWrite } from "../store/database.ts";
+import type { Claim } from "../store/operations/claim.ts";
+import type { Failure } from "../store/transitions.ts";
+import { fromJson } from "../store/views/values.ts";
+import { deferred } from "../support/deferred.ts";
+import type { Log } from "../support/log.ts";
+import type { Run } from "./callbacks.ts";
+import { toUserWrite } from "./user-write.ts";
+
+/** `released` is a hand-back at shutdown, and `cut` one at the end of a tick. */
+export type Ending = { kind: "returned"; writes: UserWrite[] } | { kind: "threw" | "released" | "cut"; error: unknown };
+
+const MAX_MESSAGE_LENGTH = 2000;
+
+/** One run of a callback. It ends once: by returning, throwing or being stopped. Whatever comes later changes nothing. */
+export class Attempt {
+  readonly #ending = deferred<Ending>();
+  readonly #controller = new AbortController();
+  readonly #timer: NodeJS.Timeout;
+  #endedAs: Ending["kind"] | undefined;
+
+  constructor(claim: Claim, timeoutMs: number, log: Log, callback: (run: Run) => unknown) {
+    const writes: UserWrite[] = [];
+    const controller = this.#controller;
+    const run: Run = {
+      attempt: claim.attempt,
+      context: fromJson(claim.context),
+      batchId: claim.batchId ?? undefined,
+      // Node makes a signal only when it is first read, and most callbacks never read it.
+      get signal() {
+        return controller.signal;
+      },
+      write: (sql, params) => {
+        if (!this.#endedAs) writes.push(toUserWrite(sql, params));
+        else if (this.#endedAs === "returned") {
+          log.sometimes(
+            "error",
+            "run.write was called after its callback had returned, and did nothing. Is an await missing?",
+            { taskId: claim.taskId },
+          );
+        }
+      },
+    };
+    this.#timer = setTimeout(() => {
+      this.stop(
+        "threw",
+        new DOMException(`The callback timed out: it ran for longer than timeoutMs (${timeoutMs}).`, "TimeoutError"),
+      );
+    }, timeoutMs);
+    new Promise((resolve) => resolve(callback(run))).then(
+      () => this.#end({ kind: "returned", writes }),
+      (error) => this.#end({ kind: "threw", error }),
+    );
+  }
+
+  get ending(): Promise<Ending> {
+    return this.#ending.promise;
+  }
+
+  stop(kind: "threw" | "released" | "cut", error: Error): void {
+    if (this.#endedAs) return;
+    this.#end({ kind, error });
+    this.#controller.abort(error);
+  }
+
+  #end(ending: Ending): void {
+    this.#endedAs ??= ending.kind;
+    clearTimeout(this.#timer);
+    this.#ending.resolve(ending);
+  }
+}
+
+/** A callback can throw anything. */
+export function toError(thrown: unknown): Error {
+  return thrown instanceof Error
+    ? thrown
+    : new Error(typeof thrown === "string" ? thrown : inspect(thrown), { cause: thrown });
+}
+
+export function toFailure({ name, message, stack, cause }: Error, redact: (text: string) => string): Failure {
+  const tidy = (text: unknown): string => redact(String(text)).slice(0, MAX_MESSAGE_LENGTH);
+  // "fetch failed" says little without its cause.
+  const causedBy = cause instanceof Error ? `\nCaused by ${cause}` : "";
+  return { name: tidy(name), message: tidy(message), stack: tidy(`${stack ?? ""}${causedBy}`) };
+}

@@ -1,0 +1,166 @@
+import { setImmediate } from "node:timers/promises";
+import type { Parsed } from "../payload/arrival.ts";
+import type { Payload } from "../payload/payload.ts";
+import type { Admission } from "../store/operations/admit.ts";
+import type { Claim, Demand } from "../store/operations/claim.ts";
+import type { Committed } from "../store/operations/commit.ts";
+import type { Settlement } from "../store/operations/settle.ts";
+import type { Store } from "../store/store.ts";
+import { StoreUnavailableError } from "../store/store-error.ts";
+import { type Deferred, deferred } from "../support/deferred.ts";
+import type { Log } from "../support/log.ts";
+import { hasWrites, RETRY_MS, type Settling, WriteLane } from "./write-lane.ts";
+
+/** The processor, as the committer sees it. */
+export interface Runner {
+  /** `busySlots` belong to callbacks that have ended, but whose writes are yet to commit. */
+  demand(busySlots: number): Demand | null;
+  /** `payload` is the object that was parsed on arrival, if the claim came in the same commit. */
+  start(claim: Claim, payload: Payload | undefined): void;
+  bury(ids: readonly number[]): void;
+}
+
+interface Arriving extends Deferred<Admission> {
+  parsed: Parsed;
+}
+
+/** Well inside the provider's 30 s. */
+const COMMIT_TIMEOUT_MS = 15_000;
+/** Bounds the locks that one Postgres transaction takes. */
+const MAX_ARRIVALS = 256;
+
+/** Group commit with no timer: whatever gathers during one commit goes into the next. */
+export class Committer {
+  readonly #store: Store;
+  readonly #keyWindowMs: number;
+  readonly #log: Log;
+  readonly #runner: Runner;
+  readonly #writeLane: WriteLane;
+  #arriving: Arriving[] = [];
+  #settling: Settling[] = [];
+  #claimRequest: Deferred | undefined;
+  #isWanted = false;
+  #loop: Promise<void> | undefined;
+  #retry: NodeJS.Timeout | undefined;
+  #isStopped = false;
+
+  constructor(store: Store, keyWindowMs: number, log: Log, runner: Runner) {
+    this.#store = store;
+    this.#keyWindowMs = keyWindowMs;
+    this.#log = log;
+    this.#runner = runner;
+    this.#writeLane = new WriteLane(store, log, () => this.#wake());
+  }
+
+  /** Resolves once the arrival is on stable storage. */
+  admit(parsed: Parsed): Promise<Admission> {
+    const arriving = { parsed, ...deferred<Admission>() };
+    const timer = setTimeout(() => {
+      this.#arriving = this.#arriving.filter((other) => other !== arriving);
+      arriving.reject(new StoreUnavailableError(`The store did not commit within ${COMMIT_TIMEOUT_MS / 1000} s.`));
+    }, COMMIT_TIMEOUT_MS);
+    this.#arriving.push(arriving);
+    this.#wake();
+    return arriving.promise.finally(() => clearTimeout(timer));
+  }
+
+  /** Tries until the settlement commits. Rejects only if the callback's own writes are at fault. */
+  settle(settlement: Settlement): Promise<void> {
+    if (this.#isStopped) return Promise.resolve();
+    const settling = { settlement, ...deferred() };
+    if (this.#store.isConcurrent && hasWrites(settling)) {
+      this.#writeLane.add([settling]);
+    } else {
+      this.#settling.push(settling);
+      this.#wake();
+    }
+    return settling.promise;
+  }
+
+  /** Resolves once a commit that begins after this call has started whatever it could claim. */
+  claim(): Promise<void> {
+    this.#claimRequest ??= deferred();
+    this.#wake();
+    return this.#claimRequest.promise;
+  }
+
+  /** Resolves when no commit is under way. */
+  async rest(): Promise<void> {
+    await this.#loop;
+  }
+
+  /** Gives up on settlements that are still waiting. Their leases lapse, and their deliveries run again. */
+  stop(): void {
+    this.#isStopped = true;
+    clearTimeout(this.#retry);
+    this.#writeLane.stop();
+    for (const { resolve } of this.#settling.splice(0)) resolve();
+  }
+
+  #wake(): void {
+    this.#isWanted = true;
+    this.#loop ??= this.#run();
+  }
+
+  async #run(): Promise<void> {
+    while (this.#isWanted) {
+      // One turn of the event loop lets the requests that have already come, and quick callbacks, join this group.
+      await setImmediate();
+      await this.#commitGroup();
+    }
+    this.#loop = undefined;
+  }
+
+  async #commitGroup(): Promise<void> {
+    const arriving = this.#arriving.splice(0, MAX_ARRIVALS);
+    const settling = this.#settling.splice(0);
+    const claimRequest = this.#claimRequest;
+    this.#claimRequest = undefined;
+    this.#isWanted = this.#arriving.length > 0;
+    const demand = this.#runner.demand(this.#writeLane.size);
+    if (arriving.length === 0 && settling.length === 0 && !demand?.slots) return claimRequest?.resolve();
+
+    let committed: Committed;
+    try {
+      committed = await this.#store.commit({
+        arrivals: arriving.map(({ parsed }) => parsed.arrival),
+        settlements: settling.map(({ settlement }) => settlement),
+        keyWindowMs: this.#keyWindowMs,
+        demand,
+      });
+    } catch (error) {
+      return this.#recover(error, arriving, settling, claimRequest);
+    }
+
+    this.#runner.bury(committed.dead);
+    for (const [position, { resolve }] of arriving.entries()) resolve(committed.admissions[position] as Admission);
+    for (const { resolve } of settling) resolve();
+    // The answers go out first, so that a callback which blocks cannot hold them up.
+    if (arriving.length > 0 && committed.claims.length > 0) await setImmediate();
+    for (const claim of committed.claims) {
+      this.#runner.start(claim, typeof claim.body === "number" ? arriving[claim.body]?.parsed.payload : undefined);
+    }
+    claimRequest?.resolve();
+  }
+
+  #recover(error: unknown, arriving: Arriving[], settling: Settling[], claimRequest: Deferred | undefined): void {
+    this.#settling.unshift(...settling.filter((one) => !hasWrites(one)));
+    if (settling.some(hasWrites)) {
+      // A callback's write may be the cause, so the rest go again without them.
+      this.#writeLane.add(settling.filter(hasWrites));
+      this.#arriving.unshift(...arriving);
+      this.claim().then(claimRequest?.resolve, claimRequest?.reject ?? (() => {}));
+      return;
+    }
+
+    for (const { reject } of arriving) reject(error);
+    claimRequest?.reject(error);
+    if (this.#isStopped) {
+      this.stop();
+    } else if (this.#settling.length > 0) {
+      this.#log.fault(error);
+      clearTimeout(this.#retry);
+      this.#retry = setTimeout(() => this.#wake(), RETRY_MS);
+    }
+  }
+}

@@ -1,0 +1,30 @@
+/** An answer, ready for an adapter to send. */
+export interface Reply {
+  status: number;
+  headers: Record<string, string>;
+  body: string;
+}
+
+const RETRY_AFTER_SECONDS = "5";
+
+export function jsonReply(status: number, value: object): Reply {
+  const headers = { "content-type": "application/json", ...(status === 503 && { "retry-after": RETRY_AFTER_SECONDS }) };
+  return { status, headers, body: JSON.stringify(value) };
+}
+
+export function errorReply(status: number, error: string): Reply {
+  return jsonReply(status, { ok: false, error });
+}
+
+export const ACKNOWLEDGED: Reply = jsonReply(200, { ok: true });
+export const NOT_FOUND: Reply = errorReply(404, "Not found.");
+
+/** Ends a request early. Its message goes to the sender. */
+export class Refusal extends Error {
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}

@@ -1,0 +1,133 @@
+import type Sqlite from "better-sqlite3";
+import type { Param, ReadConnection, Transaction, UserWrite, Value } from "../store/database.ts";
+import { hexByte, searchPattern } from "../store/search-pattern.ts";
+import { fromStoredText, toStoredText } from "../store/stored-text.ts";
+
+/** Users may build their SQL afresh for each delivery, so the cache of statements has a limit. */
+const MAX_STATEMENTS = 500;
+
+/** One SQLite connection, speaking the store's SQL. */
+export class Session implements Transaction, ReadConnection {
+  readonly shard = 0;
+  readonly connection: Sqlite.Database;
+  now = 0;
+  readonly #clock: () => number;
+  readonly #statements = new Map<string, Sqlite.Statement>();
+  readonly #lastIds = new Map<string, number>();
+  #pattern = /$^/;
+
+  constructor(connection: Sqlite.Database, clock: () => number) {
+    this.connection = connection;
+    this.#clock = clock;
+    connection.function("qwh_matches", (bytes) =>
+      Number(bytes !== null && this.#pattern.test((bytes as Buffer).toString("latin1"))),
+    );
+  }
+
+  async transact<Result>(
+    begin: "BEGIN" | "BEGIN IMMEDIATE",
+    work: (session: Session) => Promise<Result>,
+  ): Promise<Result> {
+    this.#prepare(begin).run();
+    try {
+      this.now = this.#clock();
+      this.#lastIds.clear();
+      const result = await work(this);
+      this.#prepare("COMMIT").run();
+      return result;
+    } finally {
+      // Some errors roll the transaction back by themselves.
+      if (this.connection.inTransaction) this.#prepare("ROLLBACK").run();
+    }
+  }
+
+  async clock(): Promise<number> {
+    return this.now;
+  }
+
+  async query<Row>(sql: string, ...params: Param[]): Promise<Row[]> {
+    const statement = this.#prepare(sql, toSqlite);
+    const values = params.map((param) =>
+      Array.isArray(param) ? JSON.stringify(param.map(toStoredText)) : toStoredText(param),
+    );
+    if (!statement.reader) {
+      statement.run(values);
+      return [];
+    }
+    const rows = statement.all(values) as Record<string, Value>[];
+    for (const row of rows) for (const column in row) row[column] = fromStoredText(row[column] as Value);
+    return rows as Row[];
+  }
+
+  async newIds(table: string, count: number): Promise<number[]> {
+    const last =
+      this.#lastIds.get(table) ?? (this.#prepare(`SELECT coalesce(max(id), 0) FROM ${table}`).pluck().get() as number);
+    this.#lastIds.set(table, last + count);
+    return Array.from({ length: count }, (_, index) => last + index + 1);
+  }
+
+  async insert(table: string, rows: readonly object[], onConflict = ""): Promise<void> {
+    const columns = Object.keys(rows[0] as object);
+    this.#runEach(`INSERT INTO ${table} (${columns}) VALUES (${columns.map(() => "?")}) ${onConflict}`, columns, rows);
+  }
+
+  async update(table: string, columns: readonly string[], rows: readonly object[]): Promise<void> {
+    this.#runEach(
+      `UPDATE ${table} SET ${columns.map((column) => `${column} = ?`)} WHERE id = ?`,
+      [...columns, "id"],
+      rows,
+    );
+  }
+
+  async runUserWrites(writes: readonly UserWrite[]): Promise<void> {
+    for (const { sql, params } of writes) this.#prepare(sql).run(toBindings(sql, params));
+  }
+
+  async search(ids: readonly number[], text: string): Promise<number[]> {
+    this.#pattern = new RegExp(searchPattern(text, hexByte));
+    const rows = await this.query<{ id: number }>(
+      `SELECT id FROM qwh_deliveries LEFT JOIN qwh_payloads USING (id) WHERE id = ANY(?)
+       AND (qwh_matches(body) OR (body IS NULL OR callback IS NULL OR source = 'batch')
+         AND qwh_matches(CAST(task_id || char(10) || coalesce(key, '') AS BLOB)))`,
+      ids,
+    );
+    return rows.map(({ id }) => id);
+  }
+
+  #runEach(sql: string, columns: readonly string[], rows: readonly object[]): void {
+    const statement = this.#prepare(sql);
+    for (const row of rows)
+      statement.run(...columns.map((column) => toStoredText((row as Record<string, Value>)[column])));
+  }
+
+  #prepare(sql: string, translate?: (sql: string) => string): Sqlite.Statement {
+    let statement = this.#statements.get(sql);
+    if (!statement) {
+      if (this.#statements.size >= MAX_STATEMENTS) this.#statements.clear();
+      statement = this.connection.prepare(translate?.(sql) ?? sql);
+      this.#statements.set(sql, statement);
+    }
+    return statement;
+  }
+}
+
+/** A write transaction has the whole file to itself, so row locks mean nothing here. */
+function toSqlite(sql: string): string {
+  return sql.replaceAll("= ANY(?)", "IN (SELECT value FROM json_each(?))").replace(/ FOR UPDATE( SKIP LOCKED)?/g, "");
+}
+
+/** Takes the forms that `pg` takes too, so that a statement can move between the stores: `$1`, booleans and dates. */
+function toBindings(sql: string, params: UserWrite["params"]): unknown {
+  const toValue = (value: unknown): unknown => {
+    if (value instanceof Date) return value.toISOString();
+    if (typeof value === "boolean") return BigInt(value);
+    // better-sqlite3 binds every number as a float, which a text column would store as "1.0".
+    return Number.isSafeInteger(value) ? BigInt(value as number) : value;
+  };
+  if (!Array.isArray(params))
+    return Object.fromEntries(Object.entries(params).map(([name, value]) => [name, toValue(value)]));
+  const isNumbered = /[$?]\d/.test(sql.replace(/'[^']*'|"[^"]*"|--.*|\/\*[\s\S]*?\*\//g, ""));
+  return isNumbered
+    ? Object.fromEntries(params.map((value, index) => [index + 1, toValue(value)]))
+    : params.map(toValue);
+}

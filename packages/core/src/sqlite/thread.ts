@@ -1,0 +1,83 @@
+import { Worker } from "node:worker_threads";
+import type { HeldLease } from "../store/leases.ts";
+import { StoreUnavailableError } from "../store/store-error.ts";
+import { ExitGuard } from "./exit-guard.ts";
+import type { Answer, Call, ThreadData } from "./messages.ts";
+import type { SqliteSettings } from "./sqlite-database.ts";
+import source from "./worker.ts?bundle";
+
+const guards = new Set<ExitGuard>();
+
+function stopThreads(): void {
+  for (const guard of guards) guard.stop();
+}
+
+/** The host's end of a thread that owns a SQLite connection. It starts at the first call, and again after a death. */
+export class Thread {
+  readonly #settings: SqliteSettings;
+  readonly #leases: () => HeldLease[];
+  readonly #calls = new Map<number, { resolve(result: unknown): void; reject(error: Error): void }>();
+  #worker: Worker | undefined;
+  #lastId = 0;
+  #isClosed = false;
+
+  constructor(settings: SqliteSettings, leases: () => HeldLease[] = () => []) {
+    this.#settings = settings;
+    this.#leases = leases;
+  }
+
+  call(name: Call["name"], input?: unknown, transfer: ArrayBuffer[] = []): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      if (this.#isClosed) throw new StoreUnavailableError("The inbox is closed.");
+      this.#worker ??= this.#start();
+      const id = ++this.#lastId;
+      this.#worker.postMessage({ id, name, input } satisfies Call, transfer);
+      this.#calls.set(id, { resolve, reject });
+      // Referenced only while a call is under way, so that a script can exit.
+      this.#worker.ref();
+    });
+  }
+
+  async close(): Promise<void> {
+    const closing = this.#worker && this.call("close");
+    this.#isClosed = true;
+    await closing?.catch(() => {});
+    await this.#worker?.terminate();
+  }
+
+  #start(): Worker {
+    const guard = new ExitGuard();
+    const workerData: ThreadData = { settings: this.#settings, exitFlags: guard.flags, leases: this.#leases() };
+    // The host's flags and preloads, such as a TypeScript loader, are not meant for this thread.
+    const env = { ...process.env, NODE_OPTIONS: "" };
+    const worker = new Worker(source, { eval: true, execArgv: [], env, workerData, name: "querying-webhooks" });
+    if (guards.size === 0) process.on("exit", stopThreads);
+    guards.add(guard);
+
+    let cause = "it was stopped";
+    worker.on("message", (answer: Answer) => this.#answer(worker, answer));
+    worker.on("error", (error) => {
+      cause = error.message;
+    });
+    worker.on("exit", () => {
+      guards.delete(guard);
+      if (guards.size === 0) process.off("exit", stopThreads);
+      this.#worker = undefined;
+      const message = this.#isClosed
+        ? "The inbox is closed."
+        : `The store's thread died (${cause}). A new one takes its place.`;
+      for (const { reject } of this.#calls.values()) reject(new StoreUnavailableError(message));
+      this.#calls.clear();
+    });
+    return worker;
+  }
+
+  #answer(worker: Worker, { id, result, error }: Answer): void {
+    const call = this.#calls.get(id);
+    this.#calls.delete(id);
+    if (this.#calls.size === 0 && !this.#isClosed) worker.unref();
+    if (!error) call?.resolve(result);
+    else if (error.name === "StoreUnavailableError") call?.reject(new StoreUnavailableError(error.message));
+    else call?.reject(Object.assign(new Error(error.message), { name: error.name }));
+  }
+}

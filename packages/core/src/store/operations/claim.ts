@@ -1,0 +1,116 @@
+import { randomInt } from "node:crypto";
+import type { Ledger, PayloadRow } from "../ledger.ts";
+import type { Callback, DeliveryQueue, DeliveryRow } from "../rows.ts";
+import { running } from "../transitions.ts";
+import { deliveryHeads, dueQueues, type Heads, readHeads } from "./heads.ts";
+import { afterFailure, type Lease } from "./settle.ts";
+
+/** What a process is ready to run. */
+export interface Demand {
+  callbacks: readonly Callback[];
+  slots: number;
+  /** Nothing is running in the process, so it can take a delivery that must run alone. */
+  isIdle: boolean;
+  maxAttempts: number;
+  timeoutMs: number;
+}
+
+export interface Claim extends Lease {
+  taskId: string;
+  callback: Callback;
+  attempt: number;
+  alone: boolean;
+  batchId: string | null;
+  context: string | null;
+  /** The stored bytes; or, for an arrival of the same commit, its position, since the sender has it parsed. */
+  body: Uint8Array | number;
+}
+
+const MAX_TOKEN = 2 ** 47;
+const RECLAIM_STEP = 1000;
+const INTERRUPTED = { name: "Interrupted", message: "The process stopped, or lost its lease, during this attempt." };
+
+export function queuesFor(callbacks: readonly Callback[]): DeliveryQueue[] {
+  return [...callbacks, ...aloneQueues(callbacks)];
+}
+
+function aloneQueues(callbacks: readonly Callback[]): DeliveryQueue[] {
+  return callbacks.map((callback) => `alone:${callback}` as const);
+}
+
+/** Takes what the process has room for, oldest first. */
+export async function claim(ledger: Ledger, demand: Demand, mayReclaim: boolean): Promise<DeliveryRow[]> {
+  const { now } = ledger;
+  const queues = queuesFor(demand.callbacks);
+  const stored = await readHeads(ledger.transaction, deliveryHeads([...queues, "lease"]));
+  if (mayReclaim && dueQueues(stored, ["lease"], now).length > 0) await reclaim(ledger, demand.maxAttempts);
+  await ledger.propagate();
+
+  const token = randomInt(MAX_TOKEN);
+  const rows: DeliveryRow[] = [];
+  const start = (row: DeliveryRow): void => {
+    ledger.changeDelivery(row, running(row, token, now));
+    rows.push(row);
+  };
+  const unsaved = [...ledger.touched].filter(
+    (row) => queues.includes(row.queue as DeliveryQueue) && row.queue_at <= now,
+  );
+
+  // With no backlog, new deliveries are claimed before they are first written.
+  if (dueQueues(stored, queues, now).length === 0 && !unsaved.some((row) => row.alone)) {
+    unsaved.slice(0, demand.slots).forEach(start);
+    return rows;
+  }
+
+  const heads: Heads<DeliveryQueue> = { ...stored };
+  for (const { queue, queue_at } of unsaved) heads[queue as DeliveryQueue] ??= queue_at;
+  // A delivery that must run alone stops all other claims, so that the process drains and can take it.
+  const alone = dueQueues(heads, aloneQueues(demand.callbacks), now);
+  const slots = alone.length > 0 ? Math.min(demand.slots, Number(demand.isIdle)) : demand.slots;
+  await ledger.save();
+  for (const queue of alone.length > 0 ? alone : dueQueues(heads, demand.callbacks, now)) {
+    if (rows.length === slots) break;
+    const where = "queue = ? AND queue_at <= ? ORDER BY queue_at, id LIMIT ?";
+    (await ledger.deliveries.take(where, queue, now, slots - rows.length)).forEach(start);
+  }
+  return rows;
+}
+
+/**
+ * Ends the attempts whose leases have run out. Any of them may have killed its process, so a repeat suspect runs
+ * alone next, and only an interruption while alone is held against it. The token stays: a late settlement is still good.
+ */
+async function reclaim(ledger: Ledger, maxAttempts: number): Promise<void> {
+  const expired = await ledger.deliveries.take("queue = 'lease' AND queue_at <= ? LIMIT ?", ledger.now, RECLAIM_STEP);
+  for (const row of expired) {
+    if (row.state !== "running") continue;
+    const wasLast = row.attempts >= maxAttempts;
+    const isGuilty = wasLast && row.alone === 1;
+    const interruptions = row.interruptions + 1;
+    ledger.changeDelivery(row, { interruptions, alone: wasLast || interruptions >= 2 ? 1 : row.alone });
+    ledger.changeDelivery(row, afterFailure(ledger, row, INTERRUPTED, isGuilty ? null : 0));
+  }
+}
+
+/** Adds what a callback needs to each claimed row. `positions` says which rows are arrivals of this commit. */
+export async function toClaims(
+  ledger: Ledger,
+  rows: readonly DeliveryRow[],
+  positions: ReadonlyMap<number, number>,
+): Promise<Claim[]> {
+  await ledger.payloads.load(rows.map((row) => row.id));
+  return rows.map((row) => {
+    const payload = ledger.payloads.get(row.id) as PayloadRow;
+    return {
+      id: row.id,
+      token: row.token as number,
+      taskId: row.task_id,
+      callback: row.callback as Callback,
+      attempt: row.attempts,
+      alone: row.alone === 1,
+      batchId: row.batch_id,
+      context: payload.context,
+      body: positions.get(row.id) ?? payload.body,
+    };
+  });
+}

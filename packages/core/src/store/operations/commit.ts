@@ -1,0 +1,67 @@
+import type { Database } from "../database.ts";
+import { Ledger } from "../ledger.ts";
+import { LEASE_MS } from "../transitions.ts";
+import { type Admission, type Arrival, admit, identify } from "./admit.ts";
+import { type Claim, claim, type Demand, toClaims } from "./claim.ts";
+import { present } from "./identity-index.ts";
+import { type Lease, type Settlement, settle } from "./settle.ts";
+
+/** Everything that gathered while the last commit was under way. */
+export interface Group {
+  arrivals: Arrival[];
+  settlements: Settlement[];
+  keyWindowMs: number;
+  demand: Demand | null;
+}
+
+export interface Committed {
+  /** One for each arrival. */
+  admissions: Admission[];
+  claims: Claim[];
+  /** The ids of the deliveries that this commit made `dead`. */
+  dead: number[];
+}
+
+/**
+ * The hot path: one transaction and one fsync settle the last attempts, store the new arrivals and claim the next.
+ * `mayReclaim` is asked once the transaction has begun.
+ */
+export function commit(database: Database, group: Group, mayReclaim: () => boolean = () => true): Promise<Committed> {
+  const { arrivals, settlements, keyWindowMs, demand } = group;
+  const identified = arrivals.map(identify);
+  const taskHashes = present(identified.map(({ taskHash }) => taskHash));
+  const keyHashes = present(identified.map(({ keyHash }) => keyHash));
+
+  return Ledger.write(database, [...taskHashes, ...keyHashes], async (ledger) => {
+    const reclaims = mayReclaim();
+    // One statement locks every row in order, so that hosts do not deadlock. The `+ 0` keeps it off the primary key.
+    const known = await ledger.deliveries.find(
+      "id = ANY(?) OR task_hash = ANY(?) OR (key_hash = ANY(?) AND holds_key = 1) ORDER BY id + 0",
+      settlements.map(({ id }) => id),
+      taskHashes,
+      keyHashes,
+    );
+    const alreadyDead = new Set(known.filter((row) => row.state === "dead"));
+
+    await settle(ledger, settlements);
+    const admissions = await admit(ledger, identified, known, keyWindowMs);
+    const rows = demand ? await claim(ledger, demand, reclaims) : [];
+
+    const positions = new Map<number, number>();
+    for (const [position, { id, outcome }] of admissions.entries())
+      if (outcome === "stored") positions.set(id, position);
+    const dead = [...ledger.touched].filter((row) => row.state === "dead" && !alreadyDead.has(row));
+    return { admissions, claims: await toClaims(ledger, rows, positions), dead: dead.map((row) => row.id) };
+  });
+}
+
+/** Extends the leases that are still these claims'. */
+export function renew(database: Database, leases: readonly Lease[]): Promise<void> {
+  const tokens = new Map(leases.map(({ id, token }) => [id, token]));
+  return Ledger.write(database, [], async ({ deliveries, now }) => {
+    for (const row of await deliveries.take("id = ANY(?)", [...tokens.keys()])) {
+      if (row.state === "running" && row.token === tokens.get(row.id))
+        deliveries.change(row, { queue_at: now + LEASE_MS });
+    }
+  });
+}

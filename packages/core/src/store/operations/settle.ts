@@ -1,0 +1,59 @@
+import type { UserWrite } from "../database.ts";
+import type { Ledger } from "../ledger.ts";
+import type { DeliveryRow } from "../rows.ts";
+import { dueAt, ended, type Failure, withError } from "../transitions.ts";
+
+/** A claim on a delivery. Only another claim voids its token. */
+export interface Lease {
+  id: number;
+  token: number;
+}
+
+export type Outcome =
+  | { kind: "done"; writes: UserWrite[] }
+  /** `retryInMs` is null when no attempt is left. */
+  | { kind: "failed"; failure: Failure; retryInMs: number | null }
+  /** Handed back at shutdown, at no cost of an attempt. */
+  | { kind: "released" };
+
+export interface Settlement extends Lease {
+  outcome: Outcome;
+}
+
+/** Ends attempts. One whose token is void changes nothing, and that is what makes `run.write` exactly-once. */
+export async function settle(ledger: Ledger, settlements: readonly Settlement[]): Promise<void> {
+  const writes: UserWrite[][] = [];
+  for (const { id, token, outcome } of settlements) {
+    const row = ledger.deliveries.get(id);
+    if (row?.token !== token) continue;
+    if (outcome.kind === "done" && outcome.writes.length > 0) writes.push(outcome.writes);
+    ledger.changeDelivery(row, { ...changesFor(ledger, row, outcome), token: null });
+  }
+  if (writes.length > 0) await ledger.transaction.runUserWrites(writes.flat());
+}
+
+function changesFor(ledger: Ledger, row: DeliveryRow, outcome: Outcome): Partial<DeliveryRow> {
+  switch (outcome.kind) {
+    case "done":
+      if (row.source !== "batch") ledger.totals.activity.done++;
+      return ended("done", ledger.now);
+    case "released":
+      return { ...dueAt(row, ledger.now), attempts: row.attempts - 1 };
+    case "failed":
+      return afterFailure(ledger, row, outcome.failure, outcome.retryInMs);
+  }
+}
+
+export function afterFailure(
+  ledger: Ledger,
+  row: DeliveryRow,
+  failure: Failure,
+  retryInMs: number | null,
+): Partial<DeliveryRow> {
+  const { now, totals } = ledger;
+  totals.activity[retryInMs === null ? "dead" : "retried"]++;
+  return {
+    ...withError(row, failure, now),
+    ...(retryInMs === null ? ended("dead", now) : dueAt(row, now + retryInMs)),
+  };
+}

@@ -1,0 +1,34 @@
+/** The longest delay that a timer takes. A longer one would fire at once. */
+export const MAX_TIMER_MS = 2 ** 31 - 1;
+
+/** Runs `work` with a signal that aborts after `timeoutMs`, or as soon as `parent` does. */
+export async function withTimeLimit<Result>(
+  timeoutMs: number,
+  parent: AbortSignal | undefined,
+  work: (signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  const controller = new AbortController();
+  const abort = (): void => controller.abort();
+  const timer = setTimeout(abort, Math.min(timeoutMs, MAX_TIMER_MS));
+  if (parent?.aborted) abort();
+  parent?.addEventListener("abort", abort);
+  try {
+    return await work(controller.signal);
+  } finally {
+    clearTimeout(timer);
+    parent?.removeEventListener("abort", abort);
+  }
+}
+
+/** Waits for `promise`, but for no longer than `timeoutMs`. The work behind it goes on. */
+export async function waitUpTo(timeoutMs: number, promise: Promise<unknown>): Promise<void> {
+  let timer: NodeJS.Timeout | undefined;
+  const timeUp = new Promise((resolve) => {
+    timer = setTimeout(resolve, Math.min(timeoutMs, MAX_TIMER_MS));
+  });
+  try {
+    await Promise.race([promise, timeUp]);
+  } finally {
+    clearTimeout(timer);
+  }
+}

@@ -1,0 +1,1 @@
+export { type WebhookHandler, webhookHandler } from "./webhook-handler.ts";

@@ -1,0 +1,2 @@
+export { deliver } from "./deliver.ts";
+export { completedDelivery, type DeliveryOverrides, failedDelivery } from "./payloads.ts";
