@@ -6,12 +6,12 @@ export default defineConfig({
     index: "packages/core/src/index.ts",
     express: "packages/express/src/index.ts",
     hono: "packages/hono/src/index.ts",
+    postgres: "packages/postgres/src/index.ts",
     testing: "packages/testing/src/index.ts",
   },
   platform: "node",
   fixedExtension: false,
   dts: true,
-  logLevel: "warn",
   // zod is a development dependency so that the few parts in use are inlined: loading all of it takes about 80 ms.
   deps: { onlyBundle: ["zod"] },
   plugins: [inlineBundle()],

@@ -5,6 +5,7 @@ export default defineConfig({
   plugins: [inlineBundle()],
   test: {
     include: ["packages/*/src/**/*.test.ts", "test/**/*.test.ts"],
+    globalSetup: ["test/support/global-setup.ts"],
     testTimeout: 60_000,
     hookTimeout: 60_000,
     // Most of the slow tests wait for a lease or a lock, not for a processor.

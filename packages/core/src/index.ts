@@ -20,6 +20,7 @@ export { cloroSignature } from "./receive/cloro-signature.ts";
 export type { Verify, VerifyRequest } from "./receive/receiver.ts";
 export type { Activity, Stats } from "./store/operations/stats.ts";
 export type { State, TaskState } from "./store/rows.ts";
+export type { StoreFactory } from "./store/store.ts";
 export type { AttemptError } from "./store/transitions.ts";
 export type { Batch, BatchTask } from "./store/views/batch.ts";
 export type { Delivery, DeliverySummary } from "./store/views/delivery.ts";

@@ -10,9 +10,10 @@ export type { Database, Locks, Param, ReadConnection, Transaction, UserWrite } f
 export { Engine } from "./store/engine.ts";
 export { STATES, TASK_STATES } from "./store/rows.ts";
 export { type ColumnTypes, SCHEMA_VERSION_SQL, upgradeScript } from "./store/schema.ts";
-export { searchPattern } from "./store/search-pattern.ts";
-export { bindOperations, type Store, type StoreFactory, type StoreSettings } from "./store/store.ts";
+export { hexByte, searchPattern } from "./store/search-pattern.ts";
+export { bindOperations, type Store, type StoreSettings } from "./store/store.ts";
 export { StoreUnavailableError } from "./store/store-error.ts";
 export { fromStoredText, toStoredText } from "./store/stored-text.ts";
 export { check, fields, milliseconds, oneOf, rule, text, wholeNumber } from "./support/check.ts";
 export { printable } from "./support/log.ts";
+export { waitUpTo } from "./support/time.ts";

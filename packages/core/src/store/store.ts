@@ -47,6 +47,7 @@ export interface StoreSettings {
 
 /** A place to keep the inbox other than a SQLite file, as made by `postgresStore()`. */
 export interface StoreFactory {
+  readonly dialect: string;
   /** @internal */
   createStore(settings: StoreSettings): Store;
 }

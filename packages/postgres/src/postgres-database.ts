@@ -1,0 +1,98 @@
+import { hash, randomInt } from "node:crypto";
+import type { Database, Locks, ReadConnection, Transaction } from "@querying-webhooks/core/internal";
+import type { Connections } from "./connections.ts";
+import { isDeadlock, isServerFault, unavailable } from "./faults.ts";
+import { isOutdated, migrate } from "./migrate.ts";
+import { Session } from "./session.ts";
+import { Translator } from "./translator.ts";
+
+const MAX_TRIES = 4;
+const SHARDS = 8;
+const MAX_LOCK_KEY = 2 ** 31 - 1;
+
+// Everything is local to its transaction, since PgBouncer gives the connection to someone else afterwards.
+// A host that is frozen in mid-transaction loses its locks after the idle timeout. Every query of ours has an index
+// made for it, but a new or fast-growing table has no statistics to tell the planner so.
+const SETTINGS = `SET LOCAL statement_timeout = '10s'; SET LOCAL idle_in_transaction_session_timeout = '8s';
+  SET LOCAL enable_seqscan = off; SET LOCAL jit = off`;
+const DURABLE =
+  "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'";
+const NOW = "SELECT CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT) AS now";
+
+/** The Postgres dialect. */
+export class PostgresDatabase implements Database {
+  readonly #connections: Connections;
+  readonly #schema: string;
+  readonly #mayMigrate: boolean;
+  readonly #clock: (() => number) | undefined;
+  readonly #translator: Translator;
+  readonly #lockSpace: number;
+  readonly #shard = randomInt(SHARDS);
+  #opened: Promise<void> | undefined;
+
+  /** `clock` stands in for the server's, in tests. */
+  constructor(connections: Connections, schema: string, mayMigrate: boolean, clock?: () => number) {
+    this.#connections = connections;
+    this.#schema = schema;
+    this.#mayMigrate = mayMigrate;
+    this.#clock = clock;
+    this.#translator = new Translator(schema);
+    this.#lockSpace = hash("sha1", `querying-webhooks ${schema}`, "buffer").readUInt32BE() >>> 1;
+  }
+
+  async read<Result>(work: (reader: ReadConnection) => Promise<Result>): Promise<Result> {
+    await this.#open();
+    return this.#transact(null, work);
+  }
+
+  async write<Result>(locks: Locks, work: (transaction: Transaction) => Promise<Result>): Promise<Result> {
+    await this.#open();
+    return this.#transact(locks, work);
+  }
+
+  #open(): Promise<void> {
+    const schema = this.#schema;
+    this.#opened ??= this.#transact(null, (session) => isOutdated(session, schema, this.#mayMigrate))
+      .then((outdated) => (outdated ? this.#transact("all", (session) => migrate(session, schema)) : undefined))
+      .catch((error) => {
+        this.#opened = undefined;
+        throw error;
+      });
+    return this.#opened;
+  }
+
+  /** `locks` is null for a read. */
+  async #transact<Result>(locks: Locks | null, work: (session: Session) => Promise<Result>): Promise<Result> {
+    for (let tries = 1; ; tries++) {
+      const client = await this.#connections.borrow().catch((error) => {
+        throw unavailable(this.#schema, error);
+      });
+      const session = new Session(client, this.#translator, this.#shard);
+      let isSound = true;
+      try {
+        const [row] = await session.script<{ now: number }>(`${this.#begin(locks)}; ${NOW}`);
+        session.now = this.#clock?.() ?? (row?.now as number);
+        const result = await work(session);
+        await session.commit();
+        return result;
+      } catch (error) {
+        isSound = await session.rollBack();
+        if (isDeadlock(error) && tries < MAX_TRIES) continue;
+        if (session.isUserAtFault && isSound && !isServerFault(error)) throw error;
+        throw unavailable(this.#schema, error);
+      } finally {
+        this.#connections.giveBack(client, isSound);
+      }
+    }
+  }
+
+  /** Writers share lock 0, which `"all"` takes alone. The rest stand for task ids and keys, and are taken in order. */
+  #begin(locks: Locks | null): string {
+    if (locks === null) return `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${SETTINGS}`;
+    const begin = `BEGIN ISOLATION LEVEL READ COMMITTED; ${SETTINGS}; ${DURABLE}`;
+    if (locks === "all") return `${begin}; SELECT pg_advisory_xact_lock(${this.#lockSpace}, 0)`;
+    const keys = locks.map((lock) => (Math.abs(lock) % MAX_LOCK_KEY) + 1).sort((a, b) => a - b);
+    return `${begin}; SELECT pg_advisory_xact_lock_shared(${this.#lockSpace}, 0),
+      (SELECT count(pg_advisory_xact_lock(${this.#lockSpace}, key)) FROM unnest(CAST('{${keys}}' AS INT[])) AS key)`;
+  }
+}

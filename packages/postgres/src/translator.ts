@@ -1,0 +1,25 @@
+import pg from "pg";
+
+const TABLE = /\bqwh_(meta|deliveries|payloads|batches|batch_contexts|tasks|totals|activity)\b/g;
+const MAX_CACHED = 500;
+
+/** Turns the store's SQL into Postgres's. Tables are named in full, since a pooled connection keeps no `search_path`. */
+export class Translator {
+  readonly #schema: string;
+  readonly #cache = new Map<string, string>();
+
+  constructor(schema: string) {
+    this.#schema = pg.escapeIdentifier(schema);
+  }
+
+  translate(sql: string): string {
+    let text = this.#cache.get(sql);
+    if (text === undefined) {
+      let position = 0;
+      text = sql.replaceAll("?", () => `$${++position}`).replace(TABLE, (table) => `${this.#schema}.${table}`);
+      if (this.#cache.size >= MAX_CACHED) this.#cache.clear();
+      this.#cache.set(sql, text);
+    }
+    return text;
+  }
+}
