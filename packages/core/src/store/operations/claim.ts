@@ -2,7 +2,7 @@ import { randomInt } from "node:crypto";
 import type { Ledger, PayloadRow } from "../ledger.ts";
 import type { Callback, DeliveryQueue, DeliveryRow } from "../rows.ts";
 import { running } from "../transitions.ts";
-import { deliveryHeads, dueQueues, type Heads, readHeads } from "./heads.ts";
+import { deliveryHeads, dueQueues, readHeads } from "./heads.ts";
 import { afterFailure, type Lease } from "./settle.ts";
 
 /** What a process is ready to run. */
@@ -62,12 +62,11 @@ export async function claim(ledger: Ledger, demand: Demand, mayReclaim: boolean)
     return rows;
   }
 
-  const heads: Heads<DeliveryQueue> = { ...stored };
-  for (const { queue, queue_at } of unsaved) heads[queue as DeliveryQueue] ??= queue_at;
+  await ledger.save();
+  const heads = await readHeads(ledger.transaction, deliveryHeads(queues));
   // A delivery that must run alone stops all other claims, so that the process drains and can take it.
   const alone = dueQueues(heads, aloneQueues(demand.callbacks), now);
   const slots = alone.length > 0 ? Math.min(demand.slots, Number(demand.isIdle)) : demand.slots;
-  await ledger.save();
   for (const queue of alone.length > 0 ? alone : dueQueues(heads, demand.callbacks, now)) {
     if (rows.length === slots) break;
     const where = "queue = ? AND queue_at <= ? ORDER BY queue_at, id LIMIT ?";
