@@ -1,0 +1,3 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({ test: { include: ["test/install/*.slow.ts"], testTimeout: 20 * 60_000 } });
