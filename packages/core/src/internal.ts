@@ -15,5 +15,6 @@ export { bindOperations, type Store, type StoreSettings } from "./store/store.ts
 export { StoreUnavailableError } from "./store/store-error.ts";
 export { fromStoredText, toStoredText } from "./store/stored-text.ts";
 export { check, fields, milliseconds, oneOf, rule, text, wholeNumber } from "./support/check.ts";
+export { deferred } from "./support/deferred.ts";
 export { printable } from "./support/log.ts";
 export { waitUpTo } from "./support/time.ts";

@@ -1,13 +1,16 @@
-import { waitUpTo } from "@querying-webhooks/core/internal";
+import { deferred, waitUpTo } from "@querying-webhooks/core/internal";
 import type pg from "pg";
 
+export const CONNECT_TIMEOUT_MS = 8000;
 const END_TIMEOUT_MS = 500;
+const NO_CONNECTION = `no connection within ${CONNECT_TIMEOUT_MS / 1000} s: the server does not answer, or the pool is all in use`;
 
 /** Lends out a pool's connections, and never gives one back in the middle of a transaction. */
 export class Connections {
   readonly #pool: pg.Pool;
   readonly #isOwnPool: boolean;
   readonly #lent = new Set<pg.PoolClient>();
+  readonly #waiting = new Set<() => void>();
   // Whoever uses a broken connection next gets its error. With no listener at all, the error would end the process.
   readonly #ignore = (): void => {};
   #isClosed = false;
@@ -17,11 +20,25 @@ export class Connections {
     this.#isOwnPool = isOwnPool;
   }
 
+  /** The wait is bounded here, since an app's pool waits for ever by default, and so does any pool that has been ended. */
   async borrow(): Promise<pg.PoolClient> {
     if (this.#isClosed) throw new Error("the inbox is closed");
-    const client = await this.#pool.connect();
-    this.#lent.add(client.on("error", this.#ignore));
-    return client;
+    const { promise, resolve, reject } = deferred<pg.PoolClient>();
+    const giveUp = (): void => {
+      this.#waiting.delete(giveUp);
+      reject(new Error(this.#isClosed ? "the inbox is closed" : NO_CONNECTION));
+    };
+    this.#waiting.add(giveUp);
+    this.#pool.connect().then((client) => {
+      if (!this.#waiting.delete(giveUp)) return client.release();
+      this.#lent.add(client.on("error", this.#ignore));
+      resolve(client);
+    }, reject);
+    const timer = setTimeout(giveUp, CONNECT_TIMEOUT_MS);
+    return promise.finally(() => {
+      clearTimeout(timer);
+      this.#waiting.delete(giveUp);
+    });
   }
 
   giveBack(client: pg.PoolClient, isSound: boolean): void {
@@ -32,6 +49,7 @@ export class Connections {
 
   async close(): Promise<void> {
     this.#isClosed = true;
+    for (const giveUp of this.#waiting) giveUp();
     for (const client of this.#lent) this.giveBack(client, false);
     if (this.#isOwnPool) await waitUpTo(END_TIMEOUT_MS, this.#pool.end());
     else this.#pool.off("error", this.#ignore);

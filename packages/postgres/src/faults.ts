@@ -26,7 +26,12 @@ export function isDeadlock(error: unknown): boolean {
 
 /** Whether the server was short of something, or unwell: no statement is to blame for that. */
 export function isServerFault(error: unknown): boolean {
-  return /^(53|58|XX|25006)/.test(codeOf(error)) || isDeadlock(error);
+  return /^(53|58|XX00[12]|25006)/.test(codeOf(error)) || isDeadlock(error);
+}
+
+/** Whether a statement was refused for its names or its role's rights. */
+export function isRefusal(error: unknown): boolean {
+  return codeOf(error).startsWith("42");
 }
 
 /** Only the message is kept, since an error from `pg` can carry the connection string in another field. */

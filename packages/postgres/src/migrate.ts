@@ -22,6 +22,7 @@ export async function migrate(session: Session, schema: string): Promise<void> {
   const { hasSchema, version } = await inspect(session, schema);
   const script = upgradeScript(COLUMN_TYPES, version, true);
   if (script === null) return;
+  await checkEncoding(session);
   // `IF NOT EXISTS` would need the right to create schemas, even where an administrator has made this one.
   if (!hasSchema) await session.script(`CREATE SCHEMA ${pg.escapeIdentifier(schema)}`);
   await session.query(script);
@@ -34,6 +35,13 @@ export async function migrate(session: Session, schema: string): Promise<void> {
   await session.query(
     `ALTER TABLE qwh_payloads ALTER body SET ${lz4.length > 0 ? "COMPRESSION lz4" : "STORAGE EXTERNAL"}`,
   );
+}
+
+/** In any other encoding, one task id with an emoji in it would fail the commit that it shares with others. */
+async function checkEncoding(session: Session): Promise<void> {
+  const [row] = await session.script<{ server_encoding: string }>("SHOW server_encoding");
+  if (row?.server_encoding === "UTF8" || row?.server_encoding === "SQL_ASCII") return;
+  throw new Error(`the database's encoding is ${row?.server_encoding}. Use one created with ENCODING 'UTF8'`);
 }
 
 async function inspect(session: Session, schema: string): Promise<Found> {

@@ -1,20 +1,24 @@
 import { hash, randomInt } from "node:crypto";
-import type { Database, Locks, ReadConnection, Transaction } from "@querying-webhooks/core/internal";
+import type { Database, Locks, ReadConnection, Transaction, UserWrite } from "@querying-webhooks/core/internal";
 import type { Connections } from "./connections.ts";
-import { isDeadlock, isServerFault, unavailable } from "./faults.ts";
+import { isDeadlock, isRefusal, isServerFault, unavailable } from "./faults.ts";
 import { isOutdated, migrate } from "./migrate.ts";
-import { Session } from "./session.ts";
+import { Session, WritesGoFirst } from "./session.ts";
 import { Translator } from "./translator.ts";
 
-const MAX_TRIES = 4;
+const MAX_TRIES = 6;
+/** A connection that fails sooner than this was broken while it lay in the pool, as after a serverless freeze. */
+const STALE_MS = 1000;
 const SHARDS = 8;
 const MAX_LOCK_KEY = 2 ** 31 - 1;
 
 // Everything is local to its transaction, since PgBouncer gives the connection to someone else afterwards.
-// A host that is frozen in mid-transaction loses its locks after the idle timeout. Every query of ours has an index
-// made for it, but a new or fast-growing table has no statistics to tell the planner so.
-const SETTINGS = `SET LOCAL statement_timeout = '10s'; SET LOCAL idle_in_transaction_session_timeout = '8s';
-  SET LOCAL enable_seqscan = off; SET LOCAL jit = off`;
+// A host that is frozen in mid-transaction loses its locks after the idle timeout.
+const TIMEOUTS = "SET LOCAL statement_timeout = '10s'; SET LOCAL idle_in_transaction_session_timeout = '8s'";
+const BEGIN_READ = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${TIMEOUTS}`;
+const BEGIN_WRITE = `BEGIN ISOLATION LEVEL READ COMMITTED; ${TIMEOUTS}`;
+// Every query of ours has an index made for it, but a new or fast-growing table has no statistics to tell the planner so.
+const SETTINGS = "SET LOCAL enable_seqscan = off; SET LOCAL jit = off; SET LOCAL bytea_output = hex";
 const DURABLE =
   "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'";
 const NOW = "SELECT CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT) AS now";
@@ -63,23 +67,45 @@ export class PostgresDatabase implements Database {
 
   /** `locks` is null for a read. */
   async #transact<Result>(locks: Locks | null, work: (session: Session) => Promise<Result>): Promise<Result> {
+    const begin = locks === null ? BEGIN_READ : BEGIN_WRITE;
+    const prepare = [SETTINGS, ...this.#lockStatements(locks), NOW].join("; ");
+    let userWrites: readonly UserWrite[] = [];
+
     for (let tries = 1; ; tries++) {
       const client = await this.#connections.borrow().catch((error) => {
         throw unavailable(this.#schema, error);
       });
       const session = new Session(client, this.#translator, this.#shard);
+      const borrowedAt = performance.now();
+      let stage: "begin" | "userWrites" | "work" = "begin";
       let isSound = true;
       try {
-        const [row] = await session.script<{ now: number }>(`${this.#begin(locks)}; ${NOW}`);
+        if (userWrites.length > 0) {
+          await session.script(begin);
+          stage = "userWrites";
+          await session.runFirst(userWrites);
+          stage = "work";
+        }
+        const [row] = await session.script<{ now: number }>(stage === "begin" ? `${begin}; ${prepare}` : prepare);
+        stage = "work";
         session.now = this.#clock?.() ?? (row?.now as number);
         const result = await work(session);
         await session.commit();
         return result;
       } catch (error) {
         isSound = await session.rollBack();
-        if (isDeadlock(error) && tries < MAX_TRIES) continue;
-        if (session.isUserAtFault && isSound && !isServerFault(error)) throw error;
-        throw unavailable(this.#schema, error);
+        if (error instanceof WritesGoFirst) {
+          userWrites = error.writes;
+          continue;
+        }
+        const wasStale = stage === "begin" && !isSound && performance.now() - borrowedAt < STALE_MS;
+        if ((wasStale || isDeadlock(error)) && tries < MAX_TRIES) continue;
+        // A callback's statement can also take away our rights, by setting the role.
+        const isUsersFault =
+          stage === "userWrites"
+            ? error instanceof TypeError || (isSound && !isServerFault(error))
+            : userWrites.length > 0 && isRefusal(error);
+        throw isUsersFault ? error : unavailable(this.#schema, error);
       } finally {
         this.#connections.giveBack(client, isSound);
       }
@@ -87,12 +113,14 @@ export class PostgresDatabase implements Database {
   }
 
   /** Writers share lock 0, which `"all"` takes alone. The rest stand for task ids and keys, and are taken in order. */
-  #begin(locks: Locks | null): string {
-    if (locks === null) return `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${SETTINGS}`;
-    const begin = `BEGIN ISOLATION LEVEL READ COMMITTED; ${SETTINGS}; ${DURABLE}`;
-    if (locks === "all") return `${begin}; SELECT pg_advisory_xact_lock(${this.#lockSpace}, 0)`;
+  #lockStatements(locks: Locks | null): string[] {
+    if (locks === null) return [];
+    if (locks === "all") return [DURABLE, `SELECT pg_advisory_xact_lock(${this.#lockSpace}, 0)`];
     const keys = locks.map((lock) => (Math.abs(lock) % MAX_LOCK_KEY) + 1).sort((a, b) => a - b);
-    return `${begin}; SELECT pg_advisory_xact_lock_shared(${this.#lockSpace}, 0),
-      (SELECT count(pg_advisory_xact_lock(${this.#lockSpace}, key)) FROM unnest(CAST('{${keys}}' AS INT[])) AS key)`;
+    return [
+      DURABLE,
+      `SELECT pg_advisory_xact_lock_shared(${this.#lockSpace}, 0),
+        (SELECT count(pg_advisory_xact_lock(${this.#lockSpace}, key)) FROM unnest(CAST('{${keys}}' AS INT[])) AS key)`,
+    ];
   }
 }

@@ -10,7 +10,7 @@ import {
 } from "@querying-webhooks/core/internal";
 import pg from "pg";
 import * as z from "zod/mini";
-import { Connections } from "./connections.ts";
+import { CONNECT_TIMEOUT_MS, Connections } from "./connections.ts";
 import { PostgresDatabase } from "./postgres-database.ts";
 
 /** A `pg.Pool`. It is described by its shape, so that an app needs no `@types/pg`. */
@@ -30,7 +30,6 @@ export interface PostgresStoreOptions {
 
 /** One each for arrivals, `run.write`, lease renewals and upkeep, and one to spare for queries. */
 const POOL_SIZE = 5;
-const CONNECT_TIMEOUT_MS = 8000;
 const MAX_NAME_BYTES = 63;
 
 const optionsSchema = fields({
@@ -41,17 +40,18 @@ const optionsSchema = fields({
       `a name of up to ${MAX_NAME_BYTES} bytes, and not "public", which some hosts expose over HTTP`,
       (value) =>
         typeof value === "string" &&
-        value !== "" &&
+        /^[^\p{Cc}]+$/u.test(value) &&
         Buffer.byteLength(value) <= MAX_NAME_BYTES &&
         value.toLowerCase() !== "public",
     ),
   ),
 });
+/** An `@` or `#` beyond the host means a password that was cut in two. Its second half would be logged as a host's name. */
+const URL_SHAPE = /^postgres(ql)?:\/\/[^/?#]*(\/[^?#@]*(\?[^#]*)?|\?[^#@]*)?$/;
 // The error does not repeat the string, since it holds a password.
 const postgresUrl = rule<string>(
   "a URL such as postgres://user:password@host:5432/database, with any special characters in the password percent-encoded (or pass a pool)",
-  (value) =>
-    typeof value === "string" && /^postgres(ql)?:\/\//.test(value) && URL.canParse(value.replace("@/", "@socket/")),
+  (value) => typeof value === "string" && URL_SHAPE.test(value) && URL.canParse(value.replace("@/", "@socket/")),
 );
 
 /**

@@ -20,22 +20,32 @@ const BACKSLASH = 0x5c;
 const { BOOL, BYTEA, INT4, INT8 } = pg.types.builtins;
 const PARSERS: Record<number, (text: string) => unknown> = {
   [BOOL]: (text) => text === "t",
-  [BYTEA]: pg.types.getTypeParser(BYTEA),
+  [BYTEA]: (text) => Buffer.from(text.slice("\\x".length), "hex"),
   [INT4]: Number,
   [INT8]: Number,
 };
 // Given with each query, so that the app's own type parsers neither affect ours nor are affected by them.
 const types = { getTypeParser: (type: number) => PARSERS[type] ?? fromStoredText } as pg.CustomTypesConfig;
+const unparsed = { getTypeParser: () => String } as pg.CustomTypesConfig;
+
+/** Asks for the transaction to be run again, with these statements before any of ours. */
+export class WritesGoFirst extends Error {
+  readonly writes: readonly UserWrite[];
+
+  constructor(writes: readonly UserWrite[]) {
+    super();
+    this.writes = writes;
+  }
+}
 
 /** One transaction on one Postgres connection, speaking the store's SQL. No statement is prepared by name. */
 export class Session implements Transaction, ReadConnection {
   readonly shard: number;
   now = 0;
-  /** Whether a failure at this point would be that of a callback's own statement. */
-  isUserAtFault = false;
   readonly #client: pg.PoolClient;
   readonly #translator: Translator;
-  #hasUserWrites = false;
+  /** Statements that have run, and whose claims have yet to be confirmed. */
+  #unconfirmed: readonly UserWrite[] = [];
 
   constructor(client: pg.PoolClient, translator: Translator, shard: number) {
     this.#client = client;
@@ -84,17 +94,27 @@ export class Session implements Transaction, ReadConnection {
       await this.query(sql, toJson(some, ["id", ...columns]), some.map(({ id }) => id) as number[]);
   }
 
-  async runUserWrites(writes: readonly UserWrite[]): Promise<void> {
-    await this.script("SET LOCAL enable_seqscan TO DEFAULT");
-    this.#hasUserWrites = true;
-    this.isUserAtFault = true;
+  /**
+   * Runs callbacks' statements before the transaction takes any lock of the inbox's. So a slow one holds up no
+   * arrival, redelivery or lease renewal.
+   */
+  async runFirst(writes: readonly UserWrite[]): Promise<void> {
     for (const { sql, params } of writes) {
       if (!Array.isArray(params)) throw new TypeError("On Postgres, parameters are an array, for $1, $2 and so on.");
       // The extended protocol takes one statement only, so none can smuggle in a COMMIT.
-      await this.#send({ text: sql, values: params, queryMode: "extended" });
+      await this.#send({ text: sql, values: params, queryMode: "extended", types: unparsed });
     }
-    this.isUserAtFault = false;
-    await this.script("SET LOCAL enable_seqscan = off");
+    // Left until the commit, a deferred constraint would be checked under our locks.
+    await this.script("SET CONSTRAINTS ALL IMMEDIATE");
+    this.#unconfirmed = writes;
+  }
+
+  /** The claims are locked by now. The transaction goes on only if it began with exactly the writes that they allow. */
+  async runUserWrites(writes: readonly UserWrite[]): Promise<void> {
+    const ran = this.#unconfirmed;
+    if (writes.length !== ran.length || writes.some((write, position) => write !== ran[position]))
+      throw new WritesGoFirst(writes);
+    this.#unconfirmed = [];
   }
 
   async search(ids: readonly number[], text: string): Promise<number[]> {
@@ -111,8 +131,7 @@ export class Session implements Transaction, ReadConnection {
   }
 
   async commit(): Promise<void> {
-    // A deferred constraint is checked only now.
-    this.isUserAtFault = this.#hasUserWrites;
+    if (this.#unconfirmed.length > 0) throw new WritesGoFirst([]);
     await this.script("COMMIT");
   }
 

@@ -14,9 +14,12 @@ const LEASE_WATCH_MS = 100;
 const WIND_DOWN_MS = 250;
 
 /** Runs what is due after a request, for the platform's `waitUntil`. It never rejects. */
-export async function afterRequest({ processor, log }: Runtime): Promise<void> {
-  await processor.onShift(AFTER_REQUEST_MS, (shift) => processor.drain(shift)).catch((error) => log.fault(error));
-  await processor.finishRunning();
+export function afterRequest({ processor, log }: Runtime): Promise<void> {
+  return processor.onShift(AFTER_REQUEST_MS, async (shift) => {
+    await processor.drain(shift).catch((error) => log.fault(error));
+    // Within the shift, or a tick that ends meanwhile would cut these attempts short.
+    await processor.finishRunning();
+  });
 }
 
 export function idle(runtime: Runtime): Promise<void> {
