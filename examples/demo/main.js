@@ -1,0 +1,12 @@
+import { randomBytes } from "node:crypto";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { tour } from "./tour.js";
+
+const folder = mkdtempSync(join(tmpdir(), "qwh-demo-"));
+process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit());
+
+const settings = { database: join(folder, "inbox.db"), secret: `qwh_${randomBytes(24).toString("base64url")}` };
+await tour(settings);
