@@ -1,4 +1,5 @@
 import { IncomingMessage } from "node:http";
+import { setImmediate } from "node:timers/promises";
 import { type Body, type Incoming, webBody } from "@querying-webhooks/core/internal";
 import type { Context } from "hono";
 import { routePath } from "hono/route";
@@ -27,13 +28,16 @@ function segmentsIn(path: string): number {
   return path.split("/").filter(Boolean).length;
 }
 
-function bodyOf(c: Context): Body | Promise<Body> {
+async function bodyOf(c: Context): Promise<Body> {
   // On Node, the server's own stream is several times cheaper than the Web stream that would wrap it.
   const incoming: unknown = c.env?.incoming;
-  if (incoming instanceof IncomingMessage && incoming.readableFlowing === null && !incoming.readableDidRead)
-    return incoming;
+  if (incoming instanceof IncomingMessage) {
+    // If middleware such as `bodyLimit` has touched the Web stream, that takes over this one a moment later.
+    await setImmediate();
+    if (incoming.readableFlowing === null && !incoming.readableDidRead) return incoming;
+  }
   // Hono keeps a body that middleware has read through `c.req`.
-  return c.req.raw.bodyUsed ? c.req.arrayBuffer().then((bytes) => new Uint8Array(bytes)) : webBody(c.req.raw);
+  return c.req.raw.bodyUsed ? new Uint8Array(await c.req.arrayBuffer()) : webBody(c.req.raw);
 }
 
 /** The platform's way to keep a function alive after its response, if it has one. */

@@ -9,6 +9,8 @@ import { check, fields, oneOf, rule, text, wholeNumber } from "../support/check.
 import { paging } from "./paging.ts";
 
 const MAX_SEARCH_LENGTH = 500;
+/** `Date` would also take 01/02/2026, and guess. */
+const ISO_DATE = /^\d{4}-\d\d-\d\d/;
 /** Small enough that other queries get their turn during a long search. */
 const SCAN_STEP = 1000;
 const MEND_STEP = 200;
@@ -30,7 +32,9 @@ const filterFields = {
   since: z.optional(
     rule<Date | string>(
       "a Date or an ISO 8601 time",
-      (value) => (value instanceof Date || typeof value === "string") && !Number.isNaN(new Date(value).getTime()),
+      (value) =>
+        (value instanceof Date || (typeof value === "string" && ISO_DATE.test(value))) &&
+        !Number.isNaN(new Date(value).getTime()),
     ),
   ),
 };

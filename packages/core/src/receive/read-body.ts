@@ -46,9 +46,10 @@ export function readBody(
       chunks = [];
       reject(error);
     };
-    const onData = (chunk: Uint8Array): void => {
+    const onData = (chunk: Uint8Array | string): void => {
       try {
-        take(chunk);
+        // Earlier middleware may have called `setEncoding`.
+        take(typeof chunk === "string" ? Buffer.from(chunk, source.readableEncoding ?? undefined) : chunk);
       } catch (error) {
         fail(error);
       }
@@ -94,7 +95,9 @@ export function toUtf8(bytes: Uint8Array, contentType: string): Uint8Array {
   const charset = /;\s*charset\s*=\s*["']?([^"';\s]+)/i.exec(contentType)?.[1];
   if (!charset || /^utf-?8$/i.test(charset)) return bytes;
   try {
-    return Buffer.from(new TextDecoder(charset, { fatal: true }).decode(bytes));
+    const decoder = new TextDecoder(charset, { fatal: true });
+    // Unless it is streaming, Node 20 reads the euro sign and curly quotes of windows-1252 as control characters.
+    return Buffer.from(decoder.decode(bytes, { stream: true }) + decoder.decode());
   } catch {
     throw new UnreadableBody("The body is not text in the charset that Content-Type names.");
   }

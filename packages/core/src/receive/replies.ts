@@ -6,9 +6,14 @@ export interface Reply {
 }
 
 const RETRY_AFTER_SECONDS = "5";
+const EXTRA_HEADERS: Record<number, Record<string, string>> = {
+  // The rest of a stalled body may never come, so its connection is of no more use.
+  408: { connection: "close" },
+  503: { "retry-after": RETRY_AFTER_SECONDS },
+};
 
 export function jsonReply(status: number, value: object): Reply {
-  const headers = { "content-type": "application/json", ...(status === 503 && { "retry-after": RETRY_AFTER_SECONDS }) };
+  const headers = { "content-type": "application/json", ...EXTRA_HEADERS[status] };
   return { status, headers, body: JSON.stringify(value) };
 }
 
