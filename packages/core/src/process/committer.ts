@@ -137,22 +137,24 @@ export class Committer {
     for (const { resolve } of settling) resolve();
     // The answers go out first, so that a callback which blocks cannot hold them up.
     if (arriving.length > 0 && committed.claims.length > 0) await setImmediate();
-    for (const claim of committed.claims) {
+    // A commit that outlasted `close()` starts nothing. Its leases lapse.
+    for (const claim of this.#isStopped ? [] : committed.claims) {
       this.#runner.start(claim, typeof claim.body === "number" ? arriving[claim.body]?.parsed.payload : undefined);
     }
     claimRequest?.resolve();
   }
 
   #recover(error: unknown, arriving: Arriving[], settling: Settling[], claimRequest: Deferred | undefined): void {
-    this.#settling.unshift(...settling.filter((one) => !hasWrites(one)));
-    if (settling.some(hasWrites)) {
+    if (!this.#isStopped && settling.some(hasWrites)) {
       // A callback's write may be the cause, so the rest go again without them.
+      this.#settling.unshift(...settling.filter((one) => !hasWrites(one)));
       this.#writeLane.add(settling.filter(hasWrites));
       this.#arriving.unshift(...arriving);
       this.claim().then(claimRequest?.resolve, claimRequest?.reject ?? (() => {}));
       return;
     }
 
+    this.#settling.unshift(...settling);
     for (const { reject } of arriving) reject(error);
     claimRequest?.reject(error);
     if (this.#isStopped) {

@@ -1,6 +1,6 @@
 import type { UserWrite } from "../store/database.ts";
 
-const LEADING_COMMENTS = /^(?:\s|--[^\n\r]*|\/\*(?:(?!\/\*|\*\/)[\s\S])*\*\/)*/;
+const LEADING_COMMENTS = /^(?:\s|--.*\r?\n|\/\*(?:(?!\/\*|\*\/)[\s\S])*\*\/)*/;
 /** Anything else could end the transaction that other deliveries share, or change the connection for them. */
 const ALLOWED = [
   "INSERT",

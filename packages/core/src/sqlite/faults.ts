@@ -11,7 +11,8 @@ const ADVICE: [RegExp, string][] = [
   [/^SQLITE_(IOERR|NOMEM|PROTOCOL)/, "Check the disk's free space and health; no restart is needed"],
   [/^SQLITE_NOTADB/, "It was left untouched. Choose another path, or move that file away"],
   [
-    /^SQLITE_CORRUPT/,
+    // A statement that misuses a full-text table gets CORRUPT_VTAB, and that is its own fault.
+    /^SQLITE_CORRUPT(?!_VTAB)/,
     "The file is corrupt. Restore a backup, or move it aside and salvage it with `sqlite3 FILE .recover`",
   ],
   [

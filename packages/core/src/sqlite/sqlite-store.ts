@@ -7,13 +7,17 @@ import { MEMORY } from "./open.ts";
 import { Thread } from "./thread.ts";
 
 /** One thread owns the writing connection, so the host's event loop never waits on the disk. Another serves queries. */
-export function sqliteStore(file: string, { mayMigrate }: StoreSettings): Store {
+export function sqliteStore(
+  file: string,
+  { mayMigrate }: StoreSettings,
+  onThreadDeath: (error: Error) => void = () => {},
+): Store {
   const path = file === MEMORY ? MEMORY : resolve(file);
   // A CommonJS bundle has no `import.meta.url`.
   const settings = { path, mayMigrate, resolveFrom: import.meta.url ?? __filename };
   const leases = new Leases();
-  const writer = new Thread({ ...settings, role: "writer" }, () => leases.live());
-  const reader = path === MEMORY ? writer : new Thread({ ...settings, role: "reader" });
+  const writer = new Thread({ ...settings, role: "writer" }, onThreadDeath, () => leases.live());
+  const reader = path === MEMORY ? writer : new Thread({ ...settings, role: "reader" }, onThreadDeath);
 
   let opening: Promise<unknown> | undefined;
 

@@ -16,13 +16,15 @@ function stopThreads(): void {
 export class Thread {
   readonly #settings: SqliteSettings;
   readonly #leases: () => HeldLease[];
+  readonly #onDeath: (error: Error) => void;
   readonly #calls = new Map<number, { resolve(result: unknown): void; reject(error: Error): void }>();
   #worker: Worker | undefined;
   #lastId = 0;
   #isClosed = false;
 
-  constructor(settings: SqliteSettings, leases: () => HeldLease[] = () => []) {
+  constructor(settings: SqliteSettings, onDeath: (error: Error) => void, leases: () => HeldLease[] = () => []) {
     this.#settings = settings;
+    this.#onDeath = onDeath;
     this.#leases = leases;
   }
 
@@ -68,6 +70,7 @@ export class Thread {
         : `The store's thread died (${cause}). A new one takes its place.`;
       for (const { reject } of this.#calls.values()) reject(new StoreUnavailableError(message));
       this.#calls.clear();
+      if (!this.#isClosed) this.#onDeath(new StoreUnavailableError(message));
     });
     return worker;
   }

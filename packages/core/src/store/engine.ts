@@ -11,6 +11,11 @@ const STALL_MS = 1000;
 /** What stalled this process kept the others from renewing too. They get this long to catch up. */
 const GRACE_MS = 3000;
 
+/** Changes when the machine sleeps or its clock is set, and either can end every lease at once. */
+function clockOffset(): number {
+  return Date.now() - performance.now();
+}
+
 /** Runs operations beside a database, and renews the leases that they take. For SQLite, it lives in the store's thread. */
 export class Engine {
   readonly #database: Database;
@@ -18,6 +23,7 @@ export class Engine {
   #renewal: NodeJS.Timeout | undefined;
   #renewalDueAt = Number.POSITIVE_INFINITY;
   #graceUntil = 0;
+  #clockOffset = clockOffset();
   #isStopped = false;
 
   constructor(database: Database, held: readonly HeldLease[] = []) {
@@ -46,12 +52,18 @@ export class Engine {
   async #commit(group: Group): Promise<Committed> {
     const askedAt = performance.now();
     const committed = await commit(this.#database, group, () => {
-      if (performance.now() - Math.min(askedAt, this.#renewalDueAt) > STALL_MS) this.#stalled();
+      this.#noticeStall(Math.min(askedAt, this.#renewalDueAt));
       return performance.now() >= this.#graceUntil;
     });
     this.#leases.follow(group, committed);
     this.#renewIn(RENEW_EVERY_MS);
     return committed;
+  }
+
+  #noticeStall(dueAt: number): void {
+    const jumpMs = clockOffset() - this.#clockOffset;
+    this.#clockOffset += jumpMs;
+    if (Math.max(performance.now() - dueAt, jumpMs) > STALL_MS) this.#stalled();
   }
 
   #stalled(): void {
@@ -69,6 +81,7 @@ export class Engine {
     try {
       const live = this.#leases.live();
       if (live.length > 0) await renew(this.#database, live);
+      this.#noticeStall(this.#renewalDueAt);
     } catch {
       // The next commit or peek meets the same fault, and reports it.
       this.#stalled();

@@ -1,7 +1,12 @@
 import type { Committed, Group } from "./operations/commit.ts";
 import type { Lease } from "./operations/settle.ts";
 
-/** A lease, and the time after which its attempt has timed out and it is left to lapse. */
+/** Every thread shares this clock, and like an attempt's timer it ignores changes to the time of day. */
+function steadyNow(): number {
+  return Number(process.hrtime.bigint() / 1_000_000n);
+}
+
+/** A lease, and the `steadyNow()` after which its attempt has timed out and it is left to lapse. */
 export interface HeldLease extends Lease {
   until: number;
 }
@@ -16,12 +21,12 @@ export class Leases {
 
   follow({ settlements, demand }: Group, { claims }: Committed): void {
     for (const { id, token } of settlements) if (this.#held.get(id)?.token === token) this.#held.delete(id);
-    const until = Date.now() + (demand?.timeoutMs ?? 0);
+    const until = steadyNow() + (demand?.timeoutMs ?? 0);
     for (const { id, token } of claims) this.#held.set(id, { id, token, until });
   }
 
   live(): HeldLease[] {
-    const now = Date.now();
+    const now = steadyNow();
     for (const { id, until } of this.#held.values()) if (until < now) this.#held.delete(id);
     return [...this.#held.values()];
   }
