@@ -8,11 +8,13 @@ export default defineConfig({
     hono: "packages/hono/src/index.ts",
     postgres: "packages/postgres/src/index.ts",
     testing: "packages/testing/src/index.ts",
+    cli: "packages/cli/src/index.ts",
   },
   platform: "node",
   fixedExtension: false,
   dts: true,
   // zod is a development dependency so that the few parts in use are inlined: loading all of it takes about 80 ms.
-  deps: { onlyBundle: ["zod"] },
+  // The command's libraries are inlined too, so that an app installs nothing for it.
+  deps: { onlyBundle: ["zod", "commander", "csv-stringify"] },
   plugins: [inlineBundle()],
 });
