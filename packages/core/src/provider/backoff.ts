@@ -3,6 +3,8 @@ import type { Trouble } from "./client.ts";
 const FIRST_WAIT_MS = 250;
 /** Short, so that work resumes soon after an account or an outage is mended. */
 const MAX_WAIT_MS = 10_000;
+/** Shorter still, so that a row of bad tasks does not hold up the good ones behind it. */
+const MAX_WAIT_FOR_A_TASK_MS = 1000;
 
 /** How long to leave the provider alone after a round of requests. */
 export class Backoff {
@@ -12,10 +14,15 @@ export class Backoff {
     const troubles = answers.flatMap(({ trouble }) => trouble ?? []);
     const allFailed = troubles.length === answers.length;
     this.#failedRounds = allFailed ? this.#failedRounds + 1 : 0;
+    const backoffMs = Math.min(FIRST_WAIT_MS * 2 ** this.#failedRounds, MAX_WAIT_MS);
 
-    const asked = troubles.flatMap(({ retryAfterMs }) => retryAfterMs ?? []);
-    if (asked.length > 0) return Math.max(...asked);
-    if (!allFailed && troubles.every(({ kind }) => kind === "other")) return 0;
-    return Math.min(FIRST_WAIT_MS * 2 ** this.#failedRounds, MAX_WAIT_MS);
+    const waitFor = ({ kind, retryAfterMs }: Trouble): number => {
+      // Its owner can mend an account long before the time that the provider names.
+      if (kind === "account") return Math.min(retryAfterMs ?? backoffMs, MAX_WAIT_MS);
+      if (retryAfterMs !== undefined) return retryAfterMs;
+      if (kind !== "limit" && !allFailed) return 0;
+      return kind === "task" ? Math.min(backoffMs, MAX_WAIT_FOR_A_TASK_MS) : backoffMs;
+    };
+    return Math.max(0, ...troubles.map(waitFor));
   }
 }

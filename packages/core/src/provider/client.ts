@@ -5,8 +5,13 @@ import { withTimeLimit } from "../support/time.ts";
 
 /** Why a request did not succeed. */
 export interface Trouble {
-  /** `account` must be mended by its owner, `limit` passes by itself, and `other` is anything else. */
-  kind: "account" | "limit" | "other";
+  /**
+   * - `account`: only its owner can mend it
+   * - `limit`: too much at once, which passes by itself
+   * - `task`: the provider's own error, which may concern this task alone
+   * - `outage`: anything else
+   */
+  kind: "account" | "limit" | "task" | "outage";
   error: TaskError;
   retryAfterMs: number | undefined;
 }
@@ -65,12 +70,13 @@ export class ProviderClient {
     if ((typeof taskId === "string" && taskId !== "") || typeof taskId === "number") {
       return { outcome: { kind: "accepted", taskId: String(taskId) } };
     }
-    if (trouble.kind !== "other") return { outcome: { kind: "deferred", keepsPlace: true }, trouble };
+    if (trouble.kind === "account" || trouble.kind === "limit" || neverConnected)
+      return { outcome: { kind: "deferred", keepsPlace: true }, trouble };
     const isRefusal = status >= 300 && status < 500 && status !== 409;
     if (isRefusal && TASK_FAULTS.includes(trouble.error.code as string))
       return { outcome: { kind: "rejected", error: trouble.error } };
     // A gateway's error page says nothing about what the provider behind it did.
-    const wasNotCreated = neverConnected || isRefusal || (status === 503 && body.error !== undefined);
+    const wasNotCreated = isRefusal || (status === 503 && body.error !== undefined);
     return { outcome: wasNotCreated ? { kind: "deferred", keepsPlace: false } : { kind: "unanswered" }, trouble };
   }
 
@@ -85,8 +91,7 @@ export class ProviderClient {
 
     // querying.ai reports a cost of 0 or null in a poll, whatever the task cost.
     const credits = Number(body.credits?.creditsCharged) > 0 ? body.credits : null;
-    const failure = task.status === "FAILED" && body.error ? { error: body.error } : undefined;
-    const response = failure ? { ...failure, ...(body.response as object) } : body.response;
+    const response = task.status === "FAILED" ? withReason(body) : body.response;
     return { result: Buffer.from(this.#redact(JSON.stringify({ task, credits, response }))) };
   }
 
@@ -107,7 +112,7 @@ export class ProviderClient {
         const { code, message } = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
         const reason = signal.aborted ? "No answer came in time." : message || String(code);
         const trouble: Trouble = {
-          kind: "other",
+          kind: "outage",
           error: this.#tidy({ code: null, message: reason }),
           retryAfterMs: undefined,
         };
@@ -120,11 +125,10 @@ export class ProviderClient {
     const error = this.#tidy(
       describeProviderError(body.error ?? `An answer with HTTP status ${status} that could not be used.`),
     );
-    const isAccount = ACCOUNT_STATUSES.includes(status) || ACCOUNT_FAULTS.includes(error.code as string);
     const wait = String(headers.get("retry-after") ?? body.error?.details?.retryAfterSec);
     const waitMs = Number.isNaN(Number(wait)) ? Date.parse(wait) - Date.now() : Number(wait) * 1000;
     return {
-      kind: isAccount ? "account" : status === 429 ? "limit" : "other",
+      kind: kindOf(status, error.code),
       error,
       retryAfterMs: waitMs > 0 ? Math.ceil(Math.min(waitMs, MAX_RETRY_AFTER_MS)) : undefined,
     };
@@ -135,6 +139,19 @@ export class ProviderClient {
     const tidy = (text: string): string => this.#redact(text).slice(0, MAX_MESSAGE_LENGTH);
     return { code: code && tidy(code), message: tidy(message) };
   }
+}
+
+function kindOf(status: number, code: string | null): Trouble["kind"] {
+  if (ACCOUNT_STATUSES.includes(status) || ACCOUNT_FAULTS.includes(code as string)) return "account";
+  if (status === 429) return "limit";
+  return code === null || status === 503 ? "outage" : "task";
+}
+
+/** A poll may give a failed task's reason beside `response`, where a webhook has it inside. */
+function withReason({ response, error }: ReplyBody): unknown {
+  if (!error || typeof response === "string") return response;
+  const given = response as { error?: unknown } | null | undefined;
+  return { ...given, error: given?.error ?? error };
 }
 
 function isSuccess(status: number): boolean {

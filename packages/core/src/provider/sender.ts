@@ -60,7 +60,7 @@ export class Sender {
     }
     this.#isPaused = account !== undefined || (this.#isPaused && !isMended);
 
-    const other = troubles.find(({ kind }) => kind === "other")?.error;
+    const other = troubles.find(({ kind }) => kind === "task" || kind === "outage")?.error;
     if (other)
       this.#log.sometimes("warn", "A task could not be sent, and will be sent again under the same key.", {
         code: other.code,

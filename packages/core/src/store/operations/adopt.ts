@@ -19,9 +19,7 @@ export async function adopt(ledger: Ledger, adoptions: readonly Adoption[]): Pro
 
   for (const [position, { task, taskId }] of news.entries()) {
     const early = results.withTaskId(taskId);
-    const isTaken =
-      owners.withTaskId(taskId).length > 0 || early.some((row) => row.batch_id !== null && row.member_id !== task.id);
-    if (isTaken) {
+    if (owners.withTaskId(taskId).length > 0 || early.some((row) => answersAnother(row, task))) {
       const message = `Task ${taskId} belongs to another batch, so its result would be a stale answer. Use a new idempotencyKey.`;
       if (task.outcome === null) await standIn(ledger, task, "rejected", { code: "RESOURCE_ALREADY_EXISTS", message });
       continue;
@@ -42,6 +40,11 @@ export async function adopt(ledger: Ledger, adoptions: readonly Adoption[]): Pro
 
 export function isResult(row: DeliveryRow): boolean {
   return isFromProvider(row) && row.callback !== null;
+}
+
+/** A delivery outlives its batch, and SQLite gives a pruned member's id to a new one, so that id alone proves nothing. */
+function answersAnother(row: DeliveryRow, task: TaskRow): boolean {
+  return row.batch_id !== null && (row.batch_id !== task.batch_id || row.member_id !== task.id);
 }
 
 /** An earlier task under its key failed, and the provider has made another. */

@@ -30,15 +30,19 @@ export class Members {
     this.#index = new Index(rows);
   }
 
-  /** By id; else by key, since a webhook can arrive before its id is known. A key recurs, so the nearest in time wins. */
+  /**
+   * By id; else by key, since a webhook can arrive before its id is known. A key recurs, so the nearest in time wins,
+   * but a member that has failed yields to one that tries its key again, whatever the provider's clock says.
+   */
   matching(delivery: DeliveryRow, keyWindowMs: number): TaskRow | undefined {
     const [byId] = this.#index.withTaskId(delivery.task_id);
     if (byId) return byId;
     const distance = (task: TaskRow): number => Math.abs((task.sent_at as number) - delivery.created_at);
+    const hasFailed = (task: TaskRow): number => Number(task.outcome === "failed");
     return this.#index
       .withKey(delivery.key)
       .filter((task) => mayGetNewTask(task) && (task.outcome === null || distance(task) <= keyWindowMs))
-      .sort((a, b) => distance(a) - distance(b))[0];
+      .sort((a, b) => hasFailed(a) - hasFailed(b) || distance(a) - distance(b))[0];
   }
 
   /** Ties a delivery that is about to be stored to its member, and returns its context. */

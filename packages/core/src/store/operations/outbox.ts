@@ -2,7 +2,7 @@ import type { TaskError } from "../../payload/task-error.ts";
 import type { Database } from "../database.ts";
 import { Ledger } from "../ledger.ts";
 import { type Pause, readMeta, writeMeta } from "../meta.ts";
-import { identityHash, type TaskRow } from "../rows.ts";
+import { type BatchRow, identityHash, type TaskRow } from "../rows.ts";
 import { readTotals } from "../totals.ts";
 import { isoTime } from "../views/values.ts";
 import { type Adoption, adopt } from "./adopt.ts";
@@ -28,7 +28,7 @@ export interface Send {
 export type SendOutcome =
   | { kind: "accepted"; taskId: string }
   | { kind: "rejected"; error: TaskError }
-  /** The provider did not create it. Where the whole account was turned away, the task keeps its place in line. */
+  /** The provider did not create it. Where no other task would have fared better, it keeps its place in line. */
   | { kind: "deferred"; keepsPlace: boolean }
   /** The provider may have created it. */
   | { kind: "unanswered" };
@@ -102,11 +102,13 @@ async function turnAway(
     const delayMs = Math.min(FIRST_RESEND_MS * 2 ** (task.unanswered_sends - 1), MAX_RESEND_MS);
     return ledger.changeTask(task, { queue_at: ledger.now + delayMs });
   }
-  ledger.changeTask(task, { queue_at: outcome.keepsPlace ? 0 : ledger.now });
+  await ledger.batches.load([task.batch_id]);
+  const batch = ledger.batches.get(task.batch_id) as BatchRow;
+  const delayMs = Math.min(Math.round((ledger.now - batch.created_at) / 4), MAX_RESEND_MS);
+  ledger.changeTask(task, { queue_at: outcome.keepsPlace ? 0 : ledger.now + delayMs });
   if (task.unanswered_sends > 0) return;
   ledger.changeTask(task, { sent_at: null });
-  await ledger.batches.load([task.batch_id]);
-  if (ledger.batches.get(task.batch_id)?.cancelled_at) drop(ledger, task);
+  if (batch.cancelled_at !== null) drop(ledger, task);
 }
 
 /** Drops the tasks that the provider cannot have created, and returns how many. Null if there is no such batch. */

@@ -72,7 +72,10 @@ export function recordPolls(database: Database, { ids, schedule, waitMs }: PollR
       const gapMs = Math.max(schedule.minGapMs, Math.min(Math.round(ageMs / 2), schedule.maxGapMs));
       ledger.changeTask(task, { queue: ageMs > POLLABLE_MS ? null : "poll", queue_at: now + gapMs });
     }
-    if (waitMs > 0) await writeMeta(ledger.transaction, { pollAfter: now + waitMs });
+    if (waitMs === 0) return;
+    // Another process may have been told to wait for longer.
+    const { pollAfter = 0 } = await readMeta(ledger.transaction);
+    await writeMeta(ledger.transaction, { pollAfter: Math.max(pollAfter, now + waitMs) });
   });
 }
 
