@@ -6,6 +6,7 @@ export default defineConfig({
     index: "packages/core/src/index.ts",
     express: "packages/express/src/index.ts",
     hono: "packages/hono/src/index.ts",
+    dashboard: "packages/dashboard/src/index.ts",
     postgres: "packages/postgres/src/index.ts",
     testing: "packages/testing/src/index.ts",
     cli: "packages/cli/src/index.ts",

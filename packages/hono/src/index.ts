@@ -1,1 +1,3 @@
+export type { DashboardOptions } from "@querying-webhooks/dashboard";
+export { dashboardHandler } from "./dashboard-handler.ts";
 export { type WebhookHandler, webhookHandler } from "./webhook-handler.ts";

@@ -1,0 +1,72 @@
+import type { JSX } from "preact";
+import { useLive } from "../app/live.ts";
+import { href, type Params, type Route } from "../app/route.ts";
+import { Chips } from "../parts/chips.tsx";
+import { clip } from "../parts/format.ts";
+import { STATE_NAMES } from "../parts/states.ts";
+import { SearchBox } from "./search-box.tsx";
+
+const MAX_ENGINES = 100;
+
+/** The local day of a time, as a date input wants it. */
+function dayOf(time = ""): string {
+  const date = new Date(time);
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toJSON()?.slice(0, 10) ?? "";
+}
+
+export function Filters({ filter }: { filter: Route["params"] }): JSX.Element {
+  const { counts, creditsByTaskType } = useLive().overview.stats;
+  const { state = "", ...others } = filter;
+  const changed = (changes: Params): string => href("deliveries", { ...filter, ...changes });
+  const go = (changes: Params): void => {
+    location.hash = changed(changes);
+  };
+  // The totals are the whole inbox's, so beside another filter they would mislead.
+  const showTotals = Object.keys(others).length === 0;
+  const states = STATE_NAMES.map((value) => ({ value, label: value, total: showTotals ? counts[value] : undefined }));
+
+  const select = (label: string, name: string, values: string[]): JSX.Element => (
+    <label>
+      {label}
+      <select value={filter[name] ?? ""} onChange={(event) => go({ [name]: event.currentTarget.value })}>
+        <option value="">Any</option>
+        {[...new Set([...values, filter[name]])].filter(Boolean).map((value) => (
+          <option key={value} value={value}>
+            {value}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+
+  return (
+    <>
+      <search class="filters">
+        <SearchBox search={filter.search ?? ""} onSearch={(search) => go({ search })} />
+        {select("Engine", "taskType", Object.keys(creditsByTaskType).sort().slice(0, MAX_ENGINES))}
+        {select("Status", "status", ["COMPLETED", "FAILED"])}
+        <label>
+          Since
+          <input
+            type="date"
+            value={dayOf(filter.since)}
+            onChange={(event) => go({ since: new Date(`${event.currentTarget.value}T00:00`).toJSON() })}
+          />
+        </label>
+      </search>
+      <div class="spread">
+        <Chips
+          label="State"
+          current={state}
+          choices={[{ value: "", label: "all" }, ...states]}
+          hrefOf={(state) => changed({ state })}
+        />
+        {filter.batchId && (
+          <a class="button" href={changed({ batchId: null })} title="Remove this filter">
+            Batch {clip(filter.batchId, 30)} ×
+          </a>
+        )}
+      </div>
+    </>
+  );
+}

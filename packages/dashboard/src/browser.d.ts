@@ -1,0 +1,4 @@
+declare module "*?browser" {
+  const source: string;
+  export default source;
+}

@@ -1,0 +1,2 @@
+export { dashboardHandler } from "./dashboard-handler.ts";
+export type { DashboardOptions } from "./options.ts";
