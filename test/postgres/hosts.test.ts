@@ -1,7 +1,7 @@
 import { completedDelivery, failedDelivery } from "querying-webhooks/testing";
 import { describe } from "vitest";
 import { post } from "../support/stores.ts";
-import { pgbouncerUrl, postgresUrl, stateOf, test, testOn } from "./kit.ts";
+import { HOST, pgbouncerUrl, postgresUrl, stateOf, test, testOn } from "./kit.ts";
 
 const range = (length) => Array.from({ length }, (_, index) => index);
 const SLOWLY = { timeout: 40_000, interval: 200 };
@@ -82,7 +82,7 @@ for (const [name, url] of Object.entries({ Postgres: postgresUrl, PgBouncer: pgb
 
 describe.skipIf(!postgresUrl).concurrent("a host in a process of its own", () => {
   test("exits by itself once its callback has run", async ({ place, store, open, newHost, expect }) => {
-    const host = newHost(place.env, "returns");
+    const host = newHost(place.env, HOST, "returns");
 
     expect(await host.exited).toEqual([0, null]);
     expect(host.output).toBe("running\n");
@@ -90,7 +90,7 @@ describe.skipIf(!postgresUrl).concurrent("a host in a process of its own", () =>
   });
 
   test("killed in a callback, its delivery runs again within 15 s", async ({ place, store, open, newHost, expect }) => {
-    const host = newHost(place.env, "hangs");
+    const host = newHost(place.env, HOST, "hangs");
     await expect.poll(() => host.output).toBe("running\n");
     let rerunAt: number;
     const survivor = open(store, { onCompleted: () => (rerunAt = Date.now()) });
@@ -111,7 +111,7 @@ describe.skipIf(!postgresUrl).concurrent("a host in a process of its own", () =>
   }) => {
     const table = place.table("runs");
     await place.query(`CREATE TABLE ${table} (host TEXT)`);
-    const host = newHost({ ...place.env, TEST_TABLE: table }, "blocks");
+    const host = newHost({ ...place.env, TEST_TABLE: table }, HOST, "blocks");
     await expect.poll(() => host.output).toBe("running\n");
     const other = open(store, { onCompleted: (_, run) => run.write(`INSERT INTO ${table} VALUES ('other host')`) });
     await expect.poll(stateOf(other, "task"), SLOWLY).toBe("done");

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
+import { join } from "node:path";
 import pg from "pg";
 import { createInbox } from "querying-webhooks";
 import { postgresStore } from "querying-webhooks/postgres";
@@ -11,6 +12,7 @@ import { recordingLogger, SECRET } from "../support/stores.ts";
 // These tests mostly wait, for leases and timeouts.
 vi.setConfig({ maxConcurrency: 16 });
 
+export const HOST = join(import.meta.dirname, "host.js");
 export const postgresUrl = inject("postgresUrl");
 export const pgbouncerUrl = inject("pgbouncerUrl");
 
@@ -35,10 +37,10 @@ async function connectedClient(url) {
   return client;
 }
 
-/** Runs `host.js`, and gathers the lines that it prints. */
-function startHost(env, behaviour) {
-  const child = spawn(process.execPath, [new URL("host.js", import.meta.url).pathname, behaviour], {
-    env: { ...process.env, ...env, QUERYING_WEBHOOKS_SECRET: SECRET },
+/** Runs a program, and gathers what it prints. */
+function startHost(env, ...args) {
+  const child = spawn(process.execPath, args, {
+    env: { ...process.env, QUERYING_WEBHOOKS_SECRET: SECRET, ...env },
   });
   const host = { child, output: "", exited: once(child, "close") };
   for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (host.output += text));
@@ -105,4 +107,10 @@ export const test = testOn(postgresUrl);
 
 export function stateOf(inbox, taskId) {
   return async () => (await inbox.get(taskId))?.state;
+}
+
+/** For an app that uses the default schema. */
+export async function newDatabase(place, options = "") {
+  await place.query(`CREATE DATABASE ${place.schema} ${options}`);
+  return withParts(postgresUrl, { pathname: place.schema });
 }

@@ -5,12 +5,7 @@ import { completedDelivery } from "querying-webhooks/testing";
 import { describe, expect } from "vitest";
 import { freePort, PASSWORD } from "../support/postgres-server.ts";
 import { post } from "../support/stores.ts";
-import { postgresUrl, stateOf, test, withParts } from "./kit.ts";
-
-async function newDatabase(place, options = "") {
-  await place.query(`CREATE DATABASE ${place.schema} ${options}`);
-  return withParts(postgresUrl, { pathname: place.schema });
-}
+import { newDatabase, postgresUrl, stateOf, test, withParts } from "./kit.ts";
 
 async function newRole(place) {
   await place.query(`CREATE ROLE ${place.schema} LOGIN PASSWORD '${PASSWORD}'`);
