@@ -8,6 +8,7 @@ import { json } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { completedDelivery } from "querying-webhooks/testing";
 import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test } from "vitest";
+import { pack } from "../install/project.ts";
 import { freePort } from "../support/postgres-server.ts";
 import { newPlace, SECRET } from "../support/stores.ts";
 
@@ -22,8 +23,7 @@ const app = join(folder, "app");
 
 beforeAll(async () => {
   cpSync("examples/nextjs", app, { recursive: true });
-  const { stdout } = await run("npm", ["pack", "--silent", "--pack-destination", folder]);
-  const tarball = join(folder, stdout.trim().split("\n").at(-1));
+  const { path: tarball } = await pack(join(folder, "package"));
   await run("npm", ["install", "--ignore-scripts", "--no-audit", "--no-fund", tarball], { cwd: app });
   // better-sqlite3 takes minutes to compile, and this checkout has done that already.
   rmSync(join(app, "node_modules/better-sqlite3"), { recursive: true });
@@ -91,7 +91,11 @@ describe.each(["--turbopack", "--webpack"])("the Next.js example, built with %s"
         await expect.poll(output).toContain("will be retried");
         expect(service.results).toEqual([result]);
 
-        await expect.poll(async () => (await (await cron(CRON_SECRET)).json()).ran, { interval: 250 }).toBe(1);
+        const tickAndLook = async () => ({
+          ...(await (await cron(CRON_SECRET)).json()),
+          posts: service.results.length,
+        });
+        await expect.poll(tickAndLook, { interval: 250 }).toMatchObject({ ran: 1, posts: 2 });
         expect((await deliver(payload)).status).toBe(200);
         expect(await (await cron(CRON_SECRET)).json()).toMatchObject({ ran: 0 });
         expect(service.results).toEqual([result, result]);

@@ -65,13 +65,17 @@ describeOnStores(
       expect(onCompleted).toHaveBeenCalledOnce();
     });
 
-    test("a tick that ends does not cut a callback that waitUntil is seeing through", async () => {
+    test("a tick that ends does not cut a long callback that waitUntil is seeing through", async () => {
+      vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "performance"], shouldAdvanceTime: true });
+      onTestFinished(() => vi.useRealTimers());
       const onCompleted = heldCallback();
       const inbox = newFunction(newPlace(), { onCompleted });
       const platform = newPlatform();
       await post(inbox, delivery("task"), platform);
       await expect.poll(() => onCompleted).toHaveBeenCalled();
 
+      // Past the time for which a request takes new work.
+      vi.advanceTimersByTime(25_000);
       await inbox.tick({ timeoutMs: 50 });
       onCompleted.release();
       await platform.finished();

@@ -14,7 +14,7 @@ const options = { database: databaseFromEnv(), background: false, provider, onCo
 const [{ inbox }] = [forExpress(options), forHono(options)];
 
 await setImmediate();
-const resources = [...begun].filter((type) => type !== "PROMISE" && type !== "Immediate");
+const resources = [...begun].filter((type) => !["PROMISE", "Immediate", "RANDOMBYTESREQUEST"].includes(type));
 const firstUse = await inbox.tick().then(
   () => "works",
   (error) => error.message,
