@@ -5,6 +5,7 @@ const OPTIONAL_PROGRAMS = {
   initdb: "the tests on Postgres",
   pgbouncer: "the tests through PgBouncer",
   strace: "the power-loss test",
+  prlimit: "the full-disk tests",
   chromium: "the dashboard's tests in a browser",
 };
 

@@ -88,6 +88,8 @@ async function reclaim(ledger: Ledger, maxAttempts: number): Promise<void> {
     const interruptions = row.interruptions + 1;
     ledger.changeDelivery(row, { interruptions, alone: wasLast || interruptions >= 2 ? 1 : row.alone });
     ledger.changeDelivery(row, afterFailure(ledger, row, INTERRUPTED, isGuilty ? null : 0));
+    // It was at the front of the line, and must not now wait behind a whole backlog.
+    if (!isGuilty) ledger.changeDelivery(row, { queue_at: row.received_at });
   }
 }
 
