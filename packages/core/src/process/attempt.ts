@@ -71,16 +71,18 @@ export class Attempt {
   }
 }
 
+function toText(value: unknown): string {
+  return typeof value === "string" ? value : inspect(value);
+}
+
 /** A callback can throw anything. */
 export function toError(thrown: unknown): Error {
-  return thrown instanceof Error
-    ? thrown
-    : new Error(typeof thrown === "string" ? thrown : inspect(thrown), { cause: thrown });
+  return thrown instanceof Error ? thrown : new Error(toText(thrown), { cause: thrown });
 }
 
 export function toFailure({ name, message, stack, cause }: Error, redact: (text: string) => string): Failure {
-  const tidy = (text: unknown): string => redact(String(text)).slice(0, MAX_MESSAGE_LENGTH);
+  const tidy = (text: unknown): string => redact(toText(text)).slice(0, MAX_MESSAGE_LENGTH);
   // "fetch failed" says little without its cause.
-  const causedBy = cause instanceof Error ? `\nCaused by ${cause}` : "";
+  const causedBy = cause instanceof Error ? `\nCaused by ${cause.name}: ${toText(cause.message)}` : "";
   return { name: tidy(name), message: tidy(message), stack: tidy(`${stack ?? ""}${causedBy}`) };
 }

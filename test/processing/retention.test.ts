@@ -1,0 +1,64 @@
+import { statSync } from "node:fs";
+import { PermanentError } from "querying-webhooks";
+import { completedDelivery, failedDelivery } from "querying-webhooks/testing";
+import { expect, test, vi } from "vitest";
+import { describeOnStores, newInbox, newPlace, post } from "../support/stores.ts";
+import { postTasks } from "./support.ts";
+
+const untilPruned = (inbox, taskId) => expect.poll(async () => (await inbox.get(taskId)).payload).toBeUndefined();
+
+describeOnStores("retention", (newPlace) => {
+  test("still recognises a redelivery, and holds the key, after the payload has gone", async () => {
+    const onCompleted = vi.fn();
+    const inbox = newInbox(newPlace(), { onCompleted, retentionMs: 0 });
+    const payload = completedDelivery({ task: { id: "one", idempotencyKey: "key" } });
+    await post(inbox, payload);
+    await untilPruned(inbox, "one");
+
+    expect((await post(inbox, payload)).status).toBe(200);
+    await post(inbox, completedDelivery({ task: { id: "two", idempotencyKey: "key" } }));
+    await inbox.idle();
+
+    expect(await inbox.get("one")).toMatchObject({ state: "done", redeliveries: 1, payload: undefined });
+    expect(await inbox.get("two")).toMatchObject({ state: "duplicate" });
+    expect(onCompleted).toHaveBeenCalledOnce();
+  });
+
+  test("keeps the payload of whatever is not done", async () => {
+    const inbox = newInbox(newPlace(), {
+      onCompleted: ({ task }) => task.id === "pending" && Promise.reject(new Error("Later.")),
+      onFailed: () => Promise.reject(new PermanentError("Never.")),
+      retry: { backoffMs: () => 3_600_000 },
+      retentionMs: 0,
+    });
+    await postTasks(inbox, "pending");
+    await post(inbox, failedDelivery({ task: { id: "dead" } }));
+    for (const id of ["first", "duplicate"])
+      await post(inbox, completedDelivery({ task: { id, idempotencyKey: "key" } }));
+    await postTasks(inbox, "last");
+
+    await untilPruned(inbox, "last");
+
+    for (const state of ["pending", "dead", "duplicate"]) {
+      expect(await inbox.get(state)).toMatchObject({ state, payload: { task: { id: state } } });
+    }
+  });
+});
+
+test("SQLite's file and WAL stop growing under steady load", async () => {
+  const place = newPlace();
+  const inbox = newInbox(place, { onCompleted() {}, retentionMs: 0, background: false });
+  const response = { text: "x".repeat(100_000) };
+  const [rounds, roundBytes] = [8, 100 * response.text.length];
+  const sizes = [];
+
+  for (let round = 0; round < rounds; round++) {
+    await Promise.all(Array.from({ length: 100 }, () => post(inbox, completedDelivery({ response }))));
+    await inbox.idle();
+    await inbox.tick();
+    sizes.push(statSync(place.path).size + statSync(`${place.path}-wal`).size);
+  }
+
+  expect((await inbox.stats()).counts.done).toBe(rounds * 100);
+  expect(sizes.at(-1) - sizes[3]).toBeLessThan(roundBytes);
+});
