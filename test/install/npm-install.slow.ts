@@ -6,6 +6,8 @@ import { addApp, expectToRunADelivery, pack, projects, ROOT, run } from "./proje
 
 // These need a registry, and may compile better-sqlite3, so `npm run test:install` runs them and `npm test` does not.
 
+const DATABASE = "data/querying-webhooks.db";
+
 const newProject = projects();
 const nodeMajor = Number.parseInt(process.versions.node, 10);
 
@@ -16,6 +18,16 @@ async function expectToWork(framework, ...packages) {
   const peers = ["express", "hono", "pg"].filter((name) => existsSync(join(project, "node_modules", name)));
   expect(peers).toEqual([framework]);
   for (const format of ["esm", "cjs"]) await expectToRunADelivery(project, await addApp(project, framework, format));
+
+  const { stdout } = await run(
+    project,
+    "node_modules/.bin/querying-webhooks",
+    "stats",
+    "--json",
+    "--database",
+    DATABASE,
+  );
+  expect(JSON.parse(stdout).counts.done).toBe(1);
 }
 
 test("installs from the tarball, with Express", async () => {
