@@ -27,9 +27,11 @@ export class Watcher {
   readonly #inbox: Inbox;
   readonly #known = new Map<number, DeliverySummary>();
   /** Endings that the totals hold, less those that were seen. It is negative while the totals lag. */
-  readonly #owed = { done: 0, dead: 0 };
+  #owed = { done: 0, dead: 0 };
   #watched: number[] = [];
   #pulse: { stats: Stats; activity: Activity[] } | undefined;
+  /** Stays set after a look that failed half way. */
+  #isBehind = false;
   #newestId: number | undefined;
   /** A delivery that is met for the first time is news if it changed after this. */
   #horizon = Date.now();
@@ -42,7 +44,11 @@ export class Watcher {
   async look(): Promise<Look> {
     const startedAt = Date.now();
     const look: Look = { changed: [], unnamed: 0 };
-    if (!(await this.#hasMoved())) return look;
+    if (await this.#hasMoved()) this.#isBehind = true;
+    if (!this.#isBehind) {
+      this.#owed = { done: 0, dead: 0 };
+      return look;
+    }
 
     const present = await this.#readPresent();
     look.changed = this.#learn(present);
@@ -58,6 +64,7 @@ export class Watcher {
     for (const [id, delivery] of this.#known) {
       if (!presentIds.has(id) && changedAt(delivery) < this.#horizon) this.#known.delete(id);
     }
+    this.#isBehind = false;
     look.changed.sort((a, b) => changedAt(a) - changedAt(b) || a.id - b.id);
     return look;
   }

@@ -41,5 +41,6 @@ async function ask(question: string): Promise<boolean> {
   lines.prompt();
   const { value } = await lines[Symbol.asyncIterator]().next();
   lines.close();
+  if (value === undefined) process.stderr.write("\n");
   return /^y(es)?$/i.test(value?.trim() ?? "");
 }

@@ -29,7 +29,7 @@ export const send: Command = new Command("send")
     if (options.json) await printJson({ ok, status, body, taskId });
     else await print([line(styled(ok ? "green" : "red", statusLine)), ...body.split(/\r?\n/).filter(Boolean)]);
     if (!ok) {
-      const hint = status === 404 ? " Does the URL end with the secret? The url command prints it." : "";
+      const hint = status === 404 ? "\nDoes the URL end with the secret? The url command prints it." : "";
       throw new Error(`The answer was ${statusLine}, which does not acknowledge the delivery.${hint}`);
     }
     if (taskId && !options.json) printNote(`Sent task ${taskId}.`);

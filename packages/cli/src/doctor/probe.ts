@@ -24,6 +24,12 @@ export async function probe(url: string, storeId: string | undefined, bytes: num
     return explainSilence(url, error as NodeJS.ErrnoException);
   }
 
+  if (answer.status === 413) {
+    // With a wrong secret or path the request goes on to the app, whose own parser refuses it before the 404.
+    const small = await sendProbe(url, MIN_PROBE_BYTES).catch(() => answer);
+    if (small.status >= 300 && small.status !== 413) answer = small;
+  }
+
   const reply = parseReply(answer.body);
   if (answer.status >= 300) return explainRefusal(answer, reply, bytes);
   if (typeof reply.storeId !== "string")

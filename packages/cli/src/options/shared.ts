@@ -1,7 +1,7 @@
 import type { Page } from "@querying-webhooks/core";
 import { type Command, Option } from "commander";
 import { type Line, print, printJson, printNote } from "../terminal/output.ts";
-import { parseText, wholeNumberParser } from "./values.ts";
+import { parseCursor, wholeNumberParser } from "./values.ts";
 
 export interface JsonOption {
   json?: boolean;
@@ -19,7 +19,7 @@ export function jsonOption(description = "print JSON"): Option {
 export function addPagingOptions(command: Command): Command {
   return command
     .option("--limit <count>", "how many to print", wholeNumberParser(1, 100_000), 50)
-    .option("--cursor <cursor>", "go on from where an earlier page ended", parseText)
+    .option("--cursor <cursor>", "go on from where an earlier page ended", parseCursor)
     .addOption(jsonOption());
 }
 

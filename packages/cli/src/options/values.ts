@@ -24,6 +24,11 @@ export function wholeNumberParser(min: number, max: number): (value: string) => 
   };
 }
 
+export function parseCursor(value: string): string {
+  if (/^\d+(:|$)/.test(value)) return value;
+  throw new InvalidArgumentError("It must be the cursor that an earlier page ended with.");
+}
+
 export function parseRate(value: string): number {
   if (/^[\d.]+$/.test(value) && Number(value) <= 1) return Number(value);
   throw new InvalidArgumentError("It must be a number from 0 to 1.");

@@ -59,7 +59,7 @@ export function kindCells({ taskId, state, status, taskType }: DeliverySummary):
   return [taskId, inState(state), status ?? NONE, taskType ?? NONE];
 }
 
-/** The first line of the last error, unless a later attempt has made it history. */
+/** The first line of the last error, unless a later attempt is running or has succeeded. */
 export function trouble({ state, lastError }: DeliverySummary): string {
-  return state === "done" ? "" : (lastError?.split("\n")[0] ?? "");
+  return state === "done" || state === "running" ? "" : (lastError?.split("\n")[0] ?? "");
 }
