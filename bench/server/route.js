@@ -1,0 +1,3 @@
+export const SECRET = "qwh_only-for-the-benchmark-on-loopback";
+export const MOUNT_PATH = "/hooks";
+export const WEBHOOK_PATH = `${MOUNT_PATH}/${SECRET}`;
