@@ -32,8 +32,19 @@ const inProcess = (handle) => ({
 
 export const serveNode = (listener) => listen(createServer(listener));
 
+async function serveHono(app) {
+  // The server replaces these two globals, and the other adapters should meet the real ones.
+  const { Request, Response } = globalThis;
+  const transport = await listen(createAdaptorServer(app));
+  const stop = () => {
+    transport.stop();
+    Object.defineProperties(globalThis, { Request: { value: Request }, Response: { value: Response } });
+  };
+  return { ...transport, stop };
+}
+
 export const HONO_TRANSPORTS = {
-  "Hono on Node": (app) => listen(createAdaptorServer({ fetch: app.fetch, overrideGlobalObjects: false })),
+  "Hono on Node": serveHono,
   "Hono's app.request": (app) => inProcess((request) => app.request(request)),
 };
 

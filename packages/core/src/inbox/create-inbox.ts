@@ -3,6 +3,7 @@ import type { EngineResponse } from "../payload/payload.ts";
 import { batchToSubmit, batchToTrack } from "../provider/new-batch.ts";
 import { NOT_FOUND } from "../receive/replies.ts";
 import { fromWebRequest, toWebResponse } from "../receive/web.ts";
+import { StoreUnavailableError } from "../store/store-error.ts";
 import { MINUTE_MS } from "../store/totals.ts";
 import { check, fields, httpUrl, milliseconds, rule, text, wholeNumber } from "../support/check.ts";
 import { listBatches, listTasks, noSuchBatch, openBatch, requireCourier, waitForBatch } from "./batches.ts";
@@ -51,6 +52,7 @@ export function inboxOn(runtime: Runtime): Inbox {
 
   const inbox: Inbox = {
     async ready() {
+      if (lifecycle.closed.aborted) throw new StoreUnavailableError("The inbox is closed.");
       await runtime.open();
     },
     async url(base) {

@@ -1,0 +1,9 @@
+import { spawnSync } from "node:child_process";
+import { createRequire } from "node:module";
+import { expect, test } from "vitest";
+
+test("the built declarations accept ordinary use, narrow by status and refuse misuse", () => {
+  const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
+  const { status, stdout } = spawnSync(process.execPath, [tsc, "--project", import.meta.dirname], { encoding: "utf8" });
+  expect({ status, stdout }).toEqual({ status: 0, stdout: "" });
+});
