@@ -58,9 +58,13 @@ describe.concurrent("SIGTERM", () => {
 
 describe.concurrent("while the store's threads are busy", () => {
   test("process.exit() keeps its code, and never aborts", async ({ rig, expect }) => {
-    for (let round = 0; round < 4; round++) {
-      expect(await runScript(rig.place, "exit")).toMatchObject({ code: 7, signal: null, stderr: "" });
-    }
+    const cleanExit = { code: 7, signal: null, stderr: "" };
+    expect(await runScript(rig.place, "exit")).toMatchObject(cleanExit);
+
+    // A thread that waits for the lock is nearly always inside SQLite, where stopping it would abort the process.
+    rig.lock();
+    for (let round = 0; round < 2; round++) expect(await runScript(rig.place, "exit")).toMatchObject(cleanExit);
+
     expect(await rig.place.query("PRAGMA integrity_check")).toEqual([{ integrity_check: "ok" }]);
   });
 

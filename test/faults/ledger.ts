@@ -37,7 +37,7 @@ export async function runLedger({ place, hostCount, kills, seed, afterKill = () 
   let isSending = true;
 
   async function pause(host, random) {
-    const isLong = ++tally.pauses % PAUSES_PER_LONG_PAUSE === 0;
+    const isLong = ++tally.pauses % PAUSES_PER_LONG_PAUSE === 2;
     if (isLong) tally.longPauses++;
     host.signal("SIGSTOP");
     await setTimeout(isLong ? LONG_PAUSE_MS : random(1500));

@@ -15,7 +15,6 @@ async function slowCallback() {
 
 async function underLoad() {
   const inbox = open({ onCompleted() {} });
-  await post(inbox);
   await inbox.stats();
   const forever = async (work) => {
     for (;;) await work();
