@@ -41,7 +41,9 @@ export class Runtime {
       const { database } = settings;
       const storeSettings = { mayMigrate: !isVisitor };
       this.store =
-        typeof database === "string" ? sqliteStore(database, storeSettings) : database.createStore(storeSettings);
+        typeof database === "string"
+          ? sqliteStore(database, storeSettings, (error) => this.log.fault(error))
+          : database.createStore(storeSettings);
     } catch (error) {
       // A serverless app is loaded at build time too, when it has no settings.
       if (settings.background) throw error;
