@@ -32,6 +32,8 @@ export async function adopt(ledger: Ledger, adoptions: readonly Adoption[]): Pro
       sent_at: task.request === null ? ledger.now : (task.sent_at ?? ledger.now),
       queue: "webhook",
       queue_at: ledger.now,
+      // For a task that is already missing, `expire` sets how long it is polled.
+      deadline_at: task.outcome === null ? task.deadline_at : ledger.now,
     });
     owners.add(task);
     for (const result of early) await attach(ledger, task, result);

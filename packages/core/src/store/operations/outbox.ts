@@ -12,6 +12,8 @@ import { standIn } from "./members.ts";
 export const REQUEST_LEASE_MS = 12_000;
 /** The provider frees a key after about 24 hours. A resend after that could be charged as a new task. */
 const SAFE_TO_RESEND_MS = 23 * 3_600_000;
+/** The provider's 24 hours, and one more since we cannot tell when they start. */
+export const POLLABLE_MS = 25 * 3_600_000;
 const FIRST_RESEND_MS = 250;
 const MAX_RESEND_MS = 30_000;
 const EXPIRY_STEP = 200;
@@ -134,10 +136,19 @@ export function countUnsent(database: Database): Promise<number> {
 }
 
 /** Declares some overdue tasks missing, and returns how many. Call it until that is 0. */
-export function expire(database: Database): Promise<number> {
-  return Ledger.write(database, [], async (ledger) => {
+export async function expire(database: Database): Promise<number> {
+  const { taken, missing } = await Ledger.write(database, [], async (ledger) => {
     const overdue = await ledger.tasks.take("deadline_at <= ? ORDER BY deadline_at LIMIT ?", ledger.now, EXPIRY_STEP);
-    for (const task of overdue) await standIn(ledger, task, "missing", task.queue === "send" ? NEVER_SENT : MISSING);
-    return overdue.length;
+    const unanswered = overdue.filter((task) => task.outcome === null);
+    for (const task of unanswered) await standIn(ledger, task, "missing", task.queue === "send" ? NEVER_SENT : MISSING);
+    for (const task of overdue) limitPolling(ledger, task);
+    return { taken: overdue.length, missing: unanswered.length };
   });
+  return missing === 0 && taken === EXPIRY_STEP ? expire(database) : missing;
+}
+
+/** A missing task's second deadline ends its wait for a poll. Where no process polls, it would keep its batch for good. */
+function limitPolling(ledger: Ledger, task: TaskRow): void {
+  const until = task.queue === null ? 0 : (task.sent_at as number) + POLLABLE_MS;
+  ledger.changeTask(task, until > ledger.now ? { deadline_at: until } : { queue: null, deadline_at: null });
 }

@@ -2,10 +2,7 @@ import type { Database } from "../database.ts";
 import { Ledger } from "../ledger.ts";
 import { readMeta, writeMeta } from "../meta.ts";
 import type { TaskRow } from "../rows.ts";
-import { REQUEST_LEASE_MS } from "./outbox.ts";
-
-/** The provider's 24 hours, and one more since we cannot tell when they start. */
-const POLLABLE_MS = 25 * 3_600_000;
+import { POLLABLE_MS, REQUEST_LEASE_MS } from "./outbox.ts";
 
 export interface PollSchedule {
   /** How long after its acceptance a task is first polled. */
