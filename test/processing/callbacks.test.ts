@@ -1,10 +1,10 @@
 import { setTimeout } from "node:timers/promises";
 import { completedDelivery, failedDelivery } from "querying-webhooks/testing";
 import { expect, test, vi } from "vitest";
-import { describeOnStores, newInbox, post, recordingLogger } from "../support/stores.ts";
-import { countsOf, newGate, postTasks } from "./support.ts";
+import { newInbox, post, recordingLogger } from "../support/stores.ts";
+import { countsOf, describeOnDialects, newGate, postTasks } from "./support.ts";
 
-describeOnStores("callbacks", (newPlace) => {
+describeOnDialects("callbacks", (newPlace) => {
   test("are chosen by the task's status, and get the payload and the run", async () => {
     const [onCompleted, onFailed] = [vi.fn(), vi.fn()];
     const inbox = newInbox(newPlace(), { onCompleted, onFailed });

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { completedDelivery } from "querying-webhooks/testing";
 import { expect, test, vi } from "vitest";
-import { describeOnStores, newInbox, newPlace, post } from "../support/stores.ts";
-import { countsOf, newGate, postTasks } from "./support.ts";
+import { newInbox, newPlace, post } from "../support/stores.ts";
+import { countsOf, describeOnDialects, newGate, postTasks } from "./support.ts";
 
-describeOnStores("the end of an inbox", (newPlace) => {
+describeOnDialects("the end of an inbox", (newPlace) => {
   test("close() waits for running callbacks, starts no more, and answers 503", async () => {
     const place = newPlace();
     const observer = newInbox(place);

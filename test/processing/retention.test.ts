@@ -2,12 +2,12 @@ import { statSync } from "node:fs";
 import { PermanentError } from "querying-webhooks";
 import { completedDelivery, failedDelivery } from "querying-webhooks/testing";
 import { expect, test, vi } from "vitest";
-import { describeOnStores, newInbox, newPlace, post } from "../support/stores.ts";
-import { postTasks } from "./support.ts";
+import { newInbox, newPlace, post } from "../support/stores.ts";
+import { describeOnDialects, postTasks } from "./support.ts";
 
 const untilPruned = (inbox, taskId) => expect.poll(async () => (await inbox.get(taskId)).payload).toBeUndefined();
 
-describeOnStores("retention", (newPlace) => {
+describeOnDialects("retention", (newPlace) => {
   test("still recognises a redelivery, and holds the key, after the payload has gone", async () => {
     const onCompleted = vi.fn();
     const inbox = newInbox(newPlace(), { onCompleted, retentionMs: 0 });

@@ -1,7 +1,7 @@
 import { PermanentError } from "querying-webhooks";
 import { expect, test, vi } from "vitest";
-import { describeOnStores, newInbox, newPlace, recordingLogger, SECRET } from "../support/stores.ts";
-import { countsOf, postTasks } from "./support.ts";
+import { newInbox, newPlace, recordingLogger, SECRET } from "../support/stores.ts";
+import { countsOf, describeOnDialects, postTasks } from "./support.ts";
 
 const AT_ONCE = { backoffMs: () => 0 };
 const throwing = (thrown) => () => {
@@ -17,7 +17,7 @@ async function failOnce(place, options) {
 
 const waitOf = ({ nextAttemptAt, errors }) => Date.parse(nextAttemptAt) - Date.parse(errors.at(-1).at);
 
-describeOnStores("a callback that throws", (newPlace) => {
+describeOnDialects("a callback that throws", (newPlace) => {
   test("is retried after each backoff, with the payload as it was sent, and keeps its errors", async () => {
     const seen = [];
     const backoffMs = vi.fn((attempt) => attempt * 40);
@@ -89,7 +89,7 @@ describeOnStores("a callback that throws", (newPlace) => {
       [undefined, "undefined"],
       [circular, "a circle"],
       [Symbol("odd"), "Symbol(odd)"],
-      [Object.assign(new Error(), { message: Object.create(null) }), "null prototype"],
+      [Object.assign(new Error(), { message: { code: 42 } }), "code: 42"],
       [new Error("A nul \0 and half a pair \ud83d."), "A nul \0 and half a pair"],
       [new Error("long ".repeat(100_000)), "long long"],
       [new Error(`POST /hooks/${SECRET} failed`), "POST /hooks/[redacted] failed"],

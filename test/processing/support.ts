@@ -1,6 +1,9 @@
 import { completedDelivery } from "querying-webhooks/testing";
 import { expect } from "vitest";
-import { post } from "../support/stores.ts";
+import { describeOnStores, post } from "../support/stores.ts";
+
+/** For a suite that a pooler could not affect. */
+export const describeOnDialects = (title, suite) => describeOnStores(title, suite, ["SQLite", "Postgres"]);
 
 /** Something for a callback to wait on until the test lets it through. */
 export function newGate() {

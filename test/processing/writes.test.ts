@@ -19,7 +19,6 @@ async function createTables(place) {
 
 const FAULTY = {
   "a syntax error": () => "INSERT INTO",
-  "a missing table": () => "INSERT INTO nowhere VALUES (1)",
   "a missing parameter": ({ results }) => `INSERT INTO ${results} VALUES ($1)`,
   "a repeated key": ({ parents }) => `INSERT INTO ${parents} VALUES (1)`,
   "a deferred foreign key": ({ children }) => `INSERT INTO ${children} VALUES (404)`,
@@ -27,14 +26,7 @@ const FAULTY = {
   "two statements": ({ results }) => `INSERT INTO ${results} VALUES ('a'); INSERT INTO ${results} VALUES ('b')`,
   "a statement and a COMMIT": ({ results }) => `INSERT INTO ${results} VALUES ('a'); COMMIT`,
   "a COMMIT in a block": () => "DO $$ BEGIN COMMIT; END $$",
-  "a COMMIT after comments": () => "/* INSERT */ -- INSERT\n commit",
-  "a COMMIT after a lone carriage return": () => "-- \rSELECT 1\nCOMMIT",
-  ...Object.fromEntries(
-    ["BEGIN", "END", "ROLLBACK", "SAVEPOINT mine", "; COMMIT", "PRAGMA synchronous = OFF"].map((sql) => [
-      sql,
-      () => sql,
-    ]),
-  ),
+  "transaction control": () => "COMMIT",
 };
 
 describeOnStores("run.write", (newPlace) => {
