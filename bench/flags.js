@@ -9,9 +9,9 @@ Tables go to stdout as Markdown, and progress to stderr. Lists take commas.
 
   --scenarios   1kb, 20kb, 500kb, slow-disk, postgres-1kb, postgres-20kb, paths
   --contenders  inbox, hand-written, bullmq, pg-boss, graphile-worker, ceiling; in paths: defaults, tracked, write, full
-  --frameworks  express, hono
+  --frameworks  express, hono (throughput and latency; the other suites use Express)
   --stores      sqlite, postgres (every suite but throughput, which has scenarios for that)
-  --seconds     of each measurement (3 for throughput, 10 for latency and idle)
+  --seconds     of each measurement (3 for throughput, 5 for latency, 10 for idle)
   --rounds      measurements behind each median (3)
   --warm-up     seconds of load before the first round (1)
   --scale       multiplies the size of each large store, backlog and batch (1)

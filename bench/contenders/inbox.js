@@ -1,7 +1,8 @@
-import { createInbox } from "../../dist/index.js";
+import { createInbox, PermanentError } from "../../dist/index.js";
 import { SECRET } from "../server/route.js";
+import { storeAt } from "../server/store-at.js";
 
-export async function start({ database, concurrency, tracked, write, receiveOnly }, callback) {
+export async function start({ database, concurrency, provider, tracked, write, receiveOnly }, callback) {
   if (write) await createResultsTable(database);
   let withoutContext = 0;
 
@@ -14,7 +15,8 @@ export async function start({ database, concurrency, tracked, write, receiveOnly
     database: await storeAt(database),
     secret: SECRET,
     concurrency,
-    onCompleted: receiveOnly ? undefined : onCompleted,
+    provider,
+    ...(receiveOnly ? {} : { onCompleted, onFailed, onDead() {} }),
   });
   await inbox.ready();
 
@@ -22,10 +24,10 @@ export async function start({ database, concurrency, tracked, write, receiveOnly
     inbox,
     async hasWork() {
       if (withoutContext > 0) throw new Error(`${withoutContext} deliveries were not tracked. Track more keys.`);
-      const { pending, running, dead, duplicate, invalid } = (await inbox.stats()).counts;
+      const { pending, running, duplicate, invalid } = (await inbox.stats()).counts;
       if (duplicate + invalid > 0)
         throw new Error(`It holds ${duplicate} duplicate and ${invalid} invalid deliveries.`);
-      return pending + running + dead > 0;
+      return pending + running > 0;
     },
     close: () => inbox.close({ timeoutMs: 1000 }),
     commands: {
@@ -35,14 +37,18 @@ export async function start({ database, concurrency, tracked, write, receiveOnly
         const result = await inbox[method](...args);
         return { ms: performance.now() - start, result };
       },
+      async exportAll() {
+        let count = 0;
+        for await (const _delivery of inbox.export()) count++;
+        return count;
+      },
     },
   };
 }
 
-async function storeAt(database) {
-  if (!database.startsWith("postgres:")) return database;
-  const { postgresStore } = await import("../../dist/postgres.js");
-  return postgresStore({ connectionString: database });
+/** Only the queries suite sends failed tasks, to have some dead deliveries to look for. */
+function onFailed() {
+  throw new PermanentError("The benchmark wants this one dead.");
 }
 
 async function createResultsTable(path) {

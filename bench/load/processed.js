@@ -18,7 +18,7 @@ export async function processedPerSecond(server, load) {
 }
 
 /** Stores and processes `count` deliveries, with connections enough for large commits. */
-export async function fill(server, { bytes, count }) {
+export async function fill(server, { bytes, count, keys }) {
   console.error(`Filling a store with ${count} deliveries of ${bytes} bytes`);
-  await processedPerSecond(server, { bytes, count, connections: 512 });
+  await processedPerSecond(server, { bytes, count, keys, connections: Math.min(count, 512) });
 }

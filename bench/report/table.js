@@ -8,6 +8,8 @@ export function printTable(title, header, rows) {
   console.log(`\n### ${title}\n\n${lines.join("\n")}`);
 }
 
+export const kilobytes = (bytes) => `${bytes / 1000} KB`;
+
 /** Each leaves a figure that was not measured undefined. */
 const format = (digits, unit, factor = 1) => {
   const { format } = new Intl.NumberFormat("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });

@@ -1,13 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { CONTENDERS } from "../contenders/catalog.js";
 import { chart } from "./chart.js";
+import { FRAMEWORK_LABELS, STORE_LABELS } from "./labels.js";
 import { atLeast, percent, printTable, times, whole } from "./table.js";
 
 const TITLE = "Deliveries stored and processed per second";
 const CHART_FILE = new URL("../../docs/performance.svg", import.meta.url);
-
-export const FRAMEWORK_LABELS = { express: "Express", hono: "Hono" };
-export const STORE_LABELS = { sqlite: "SQLite", postgres: "Postgres" };
 
 /** A result is `{ scenario, framework, rates }`, with a rate for each contender that ran. */
 export function printComparisons(results) {

@@ -1,10 +1,11 @@
 import http from "node:http";
 import express from "express";
-import { webhookHandler } from "../../dist/express.js";
-import { MOUNT_PATH, WEBHOOK_PATH } from "./route.js";
+import { dashboardHandler, webhookHandler } from "../../dist/express.js";
+import { DASHBOARD_PATH, MOUNT_PATH, SECRET, WEBHOOK_PATH } from "./route.js";
 
-export function createServer({ inbox, accept }) {
+export function createServer({ inbox, accept }, { dashboard }) {
   const app = express();
+  if (dashboard) app.use(DASHBOARD_PATH, dashboardHandler(inbox, { password: SECRET }));
   if (inbox) app.use(MOUNT_PATH, webhookHandler(inbox));
   else {
     app.post(WEBHOOK_PATH, express.raw({ type: "application/json", limit: "16mb" }), async ({ body }, response) => {

@@ -1,7 +1,8 @@
 import { monitorEventLoopDelay } from "node:perf_hooks";
 
 /** What a server can measure from the inside. Each probe is off, and costs nothing, until a suite starts it. */
-export function probes(server) {
+export function createProbes() {
+  let server;
   let timeline;
   let loopDelay;
   let memory;
@@ -12,6 +13,9 @@ export function probes(server) {
   };
 
   return {
+    watch(httpServer) {
+      server = httpServer;
+    },
     callbackStarted: (taskId) => timeline?.startedAt.set(taskId, performance.now()),
     commands: {
       startTimeline() {

@@ -66,7 +66,7 @@ export async function run() {
 async function compare({ name, store, env, contenders, bytes, connections }, framework, databases) {
   const servers = await startContenders(contenders, { title: name, store, framework, env, databases });
   const measure = async (server, seconds) => {
-    const keys = server.tracked ? await trackTasks(server, TRACKED_PER_SECOND * seconds, TRACKED_BATCH_SIZE) : [];
+    const { keys } = await trackTasks(server, server.tracked ? TRACKED_PER_SECOND * seconds : 0, TRACKED_BATCH_SIZE);
     return processedPerSecond(server, { bytes, connections, seconds, keys });
   };
 
