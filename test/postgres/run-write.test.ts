@@ -22,6 +22,14 @@ for (const [name, url] of Object.entries({ Postgres: postgresUrl, PgBouncer: pgb
       );
       await use(table);
     },
+    lock: async ({ place, table, newClient }, use) => {
+      const holder = await newClient(url);
+      await holder.query(`BEGIN; LOCK TABLE ${table}`);
+      await use({
+        waiters: () => place.query(`SELECT FROM pg_locks WHERE relation = '${table}'::REGCLASS AND NOT granted`),
+        release: () => holder.query("COMMIT"),
+      });
+    },
   });
 
   describe.skipIf(!url).concurrent(`run.write (${name})`, () => {
@@ -67,26 +75,22 @@ for (const [name, url] of Object.entries({ Postgres: postgresUrl, PgBouncer: pgb
     });
 
     test("a statement that waits for a lock holds up no delivery, redelivery or track", async ({
-      place,
       open,
       store,
       table,
-      newClient,
+      lock,
       expect,
     }) => {
-      const locker = await newClient(url);
-      await locker.query(`BEGIN; LOCK TABLE ${table}`);
       const write = (run) => run.write(`INSERT INTO ${table} VALUES ('blocked')`);
       const inbox = await runTogether({ open, store }, { blocked: write });
-      const waiting = () => place.query(`SELECT FROM pg_locks WHERE relation = '${table}'::REGCLASS AND NOT granted`);
-      await expect.poll(waiting).toHaveLength(1);
+      await expect.poll(lock.waiters).toHaveLength(1);
 
       expect((await post(inbox, delivery("blocked"))).status).toBe(200);
       await inbox.track([{ taskId: "other" }]);
       expect((await post(inbox, delivery("other"))).status).toBe(200);
       await expect.poll(stateOf(inbox, "other")).toBe("done");
 
-      await locker.query("COMMIT");
+      await lock.release();
       await expect.poll(stateOf(inbox, "blocked")).toBe("done");
     });
 
@@ -111,18 +115,15 @@ for (const [name, url] of Object.entries({ Postgres: postgresUrl, PgBouncer: pgb
       open,
       store,
       table,
-      newClient,
+      lock,
       expect,
     }) => {
-      const locker = await newClient(url);
-      await locker.query(`BEGIN; LOCK TABLE ${table}`);
       const write = (id) => (run) => run.write(`INSERT INTO ${table} VALUES ($1)`, [id]);
       const inbox = await runTogether({ open, store }, { lost: write("lost"), kept: write("kept") });
-      const waiting = () => place.query(`SELECT FROM pg_locks WHERE relation = '${table}'::REGCLASS AND NOT granted`);
-      await expect.poll(waiting).toHaveLength(1);
+      await expect.poll(lock.waiters).toHaveLength(1);
 
       await place.query(`UPDATE ${place.schema}.qwh_deliveries SET token = token + 1 WHERE task_id = 'lost'`);
-      await locker.query("COMMIT");
+      await lock.release();
       await inbox.close();
 
       expect(await place.query(`SELECT id FROM ${table}`)).toEqual([{ id: "kept" }]);
