@@ -149,11 +149,12 @@ describe.concurrent("the death of the store's thread", () => {
     await expect.poll(() => rig.observer.get("caught")).toMatchObject({ state: "done", attempts: 1 });
   });
 
-  test("loses no lease", async ({ rig, expect }) => {
+  test("is logged even when nothing waits for it, and loses no lease", async ({ rig, expect }) => {
     const host = await hostWithHeldCallback(rig, expect);
     rig.inbox({ onCompleted() {} });
 
     host.command("break-thread");
+    await expect.poll(() => host.told("log")).toMatchObject([{ message: expect.stringContaining("thread died") }]);
     await setTimeout(14_000);
     host.command("release");
 

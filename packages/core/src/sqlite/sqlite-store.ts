@@ -7,11 +7,7 @@ import { MEMORY } from "./open.ts";
 import { Thread } from "./thread.ts";
 
 /** One thread owns the writing connection, so the host's event loop never waits on the disk. Another serves queries. */
-export function sqliteStore(
-  file: string,
-  { mayMigrate }: StoreSettings,
-  onThreadDeath: (error: Error) => void = () => {},
-): Store {
+export function sqliteStore(file: string, { mayMigrate }: StoreSettings, onThreadDeath: (error: Error) => void): Store {
   const path = file === MEMORY ? MEMORY : resolve(file);
   // A CommonJS bundle has no `import.meta.url`.
   const settings = { path, mayMigrate, resolveFrom: import.meta.url ?? __filename };
