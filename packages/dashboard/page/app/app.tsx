@@ -25,13 +25,10 @@ const VIEWS: Record<View, FunctionComponent<ViewProps>> = {
 export function App(): JSX.Element {
   const { view, params } = useRoute();
   const [reloads, reload] = useReducer<number, void>((count) => count + 1, 0);
-  const [pausedAt, setPausedAt] = useState<number>();
+  const [isPaused, setPaused] = useState(false);
   const [toast, announce] = useState("");
-  const { data: overview, error } = useFollow(
-    "overview",
-    { range: toRange(params.range) },
-    reloads,
-    () => pausedAt ?? performance.now(),
+  const { data: overview, error } = useFollow("overview", { range: toRange(params.range) }, reloads, () =>
+    isPaused ? null : performance.now(),
   );
 
   useEffect(() => {
@@ -45,8 +42,8 @@ export function App(): JSX.Element {
       <Header
         view={view}
         dead={overview?.stats.counts.dead ?? 0}
-        status={error ? "Offline" : pausedAt ? "Paused" : "Live"}
-        onToggle={() => setPausedAt(pausedAt ? undefined : performance.now())}
+        status={error ? "Offline" : isPaused ? "Paused" : "Live"}
+        onToggle={() => setPaused(!isPaused)}
       />
       <main>
         {!overview && (error ? <Heading title="Unavailable" /> : <p class="empty">Loading…</p>)}

@@ -8,6 +8,9 @@ const MIN_REST_MS = 1500;
 const LOOK_MS = 200;
 /** A query rests for this many times as long as it took, so an open page costs the store little however large it is. */
 const REST_FACTOR = 10;
+/** Only a search may take or rest longer than these. Without a limit, a hung app would look live and quiet. */
+const TIMEOUT_MS = 30_000;
+const MAX_REST_MS = 10_000;
 
 /** What every view shares. */
 export interface Live {
@@ -39,7 +42,7 @@ export function useQuery<Name extends Query>(name: Name, params: Params): Loadin
   return useFollow(name, params, reloads, () => JSON.stringify(overview));
 }
 
-/** Asks now, at once when `reloads` changes, and after a rest when `revision` gives something new. */
+/** Asks now, at once when `reloads` changes, and after a rest when `revision` gives something new and not null. */
 export function useFollow<Name extends Query>(
   name: Name,
   params: Params,
@@ -54,11 +57,14 @@ export function useFollow<Name extends Query>(
   useEffect(() => {
     const controller = new AbortController();
     const { signal } = controller;
+    const isSearch = Boolean(params.search);
+    const isStill = (seen: unknown): boolean => [seen, null].includes(latest.current());
     (async () => {
       while (!signal.aborted) {
         const seen = latest.current();
         const startedAt = performance.now();
-        const outcome: typeof result = await request<Name>(url, { signal }).then(
+        const limited = isSearch ? signal : AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]);
+        const outcome: typeof result = await request<Name>(url, { signal: limited }).then(
           (data) => ({ data }),
           (error) => ({ error }),
         );
@@ -66,8 +72,9 @@ export function useFollow<Name extends Query>(
         const mustRetry = outcome.error?.mayPass;
         setResult((last) => ({ url, data: mustRetry && last.url === url ? last.data : undefined, ...outcome }));
 
-        await sleep(Math.max(MIN_REST_MS, mustRetry ? 0 : (performance.now() - startedAt) * REST_FACTOR));
-        while (!signal.aborted && (document.hidden || (!mustRetry && latest.current() === seen))) await sleep(LOOK_MS);
+        const restMs = Math.max(MIN_REST_MS, (performance.now() - startedAt) * REST_FACTOR);
+        await sleep(isSearch && !mustRetry ? restMs : Math.min(restMs, MAX_REST_MS));
+        while (!signal.aborted && (document.hidden || (!mustRetry && isStill(seen)))) await sleep(LOOK_MS);
       }
     })();
     return () => controller.abort();

@@ -18,10 +18,11 @@ export function DeliveriesView({ params }: ViewProps): JSX.Element {
   const address = toQuery(params);
   useEffect(() => setPicked([]), [address]);
 
-  // A selected row stays in sight when newer ones push it off the page.
-  const byId = new Map([...picked, ...(query.data?.items ?? [])].map((item) => [item.id, item]));
-  const rows = [...byId.values()].sort((a, b) => b.id - a.id);
-  const selected = picked.map(({ id }) => byId.get(id) as DeliverySummary);
+  // A selected row stays in sight when newer ones push it off the page, but not when it has stopped matching.
+  const items = query.data?.items ?? [];
+  const lastId = (query.data?.nextCursor && items.at(-1)?.id) || 0;
+  const rows = [...items, ...picked.filter(({ id }) => id < lastId).sort((a, b) => b.id - a.id)];
+  const selected = rows.filter((row) => picked.some(({ id }) => id === row.id));
 
   return (
     <>

@@ -59,7 +59,7 @@ export function DeliveryTable({ rows, params, selected, onSelect }: Props): JSX.
                 {row.taskType && `${row.taskType} · `}
                 <Time at={row.receivedAt} />
               </small>
-              {noteOn(row) && <small>{noteOn(row)}</small>}
+              {noteOn(row) && <small title={noteOn(row)}>{noteOn(row)}</small>}
             </td>
             <td class="wide">{row.taskType}</td>
             <td class="wide muted">{clip(row.idempotencyKey ?? "")}</td>

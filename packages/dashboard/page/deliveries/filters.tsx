@@ -11,7 +11,8 @@ const MAX_ENGINES = 100;
 /** The local day of a time, as a date input wants it. */
 function dayOf(time = ""): string {
   const date = new Date(time);
-  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toJSON()?.slice(0, 10) ?? "";
+  const parts = [date.getFullYear(), date.getMonth() + 1, date.getDate()];
+  return time && parts.map((part, index) => String(part).padStart(index === 0 ? 4 : 2, "0")).join("-");
 }
 
 export function Filters({ filter }: { filter: Route["params"] }): JSX.Element {

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useLive } from "../app/live.ts";
 
 /** Long enough that a search, which can read every payload, waits for a whole word. */
@@ -9,12 +9,20 @@ export function SearchBox({ search, onSearch }: { search: string; onSearch(searc
   const { reload } = useLive();
   const [draft, setDraft] = useState(search);
   const wanted = draft.trim();
-  const latest = useRef(onSearch);
-  latest.current = onSearch;
+  const sent = useRef(search);
+  const send = useRef(() => {});
+  send.current = (): void => {
+    sent.current = wanted;
+    onSearch(wanted);
+  };
 
-  useEffect(() => setDraft((draft) => (draft.trim() === search ? draft : search)), [search]);
+  // Only a search from elsewhere, such as the Back button, may replace what is being typed.
+  useLayoutEffect(() => {
+    if (search !== sent.current) setDraft(search);
+    sent.current = search;
+  }, [search]);
   useEffect(() => {
-    const timer = wanted === search ? undefined : setTimeout(() => latest.current(wanted), TYPING_PAUSE_MS);
+    const timer = wanted === search ? undefined : setTimeout(() => send.current(), TYPING_PAUSE_MS);
     return () => clearTimeout(timer);
   }, [wanted, search]);
 
@@ -23,12 +31,12 @@ export function SearchBox({ search, onSearch }: { search: string; onSearch(searc
       Search
       <input
         type="search"
-        placeholder="An id, a key or any text in the payload"
+        placeholder="An id, a key or any payload text"
         maxLength={500}
         spellcheck={false}
         value={draft}
         onInput={(event) => setDraft(event.currentTarget.value)}
-        onKeyDown={({ key }) => key === "Enter" && (wanted === search ? reload() : onSearch(wanted))}
+        onKeyDown={({ key }) => key === "Enter" && (wanted === search ? reload() : send.current())}
       />
     </label>
   );

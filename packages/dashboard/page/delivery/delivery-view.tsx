@@ -52,7 +52,7 @@ export function DeliveryView({ params: { id, ...listing } }: ViewProps): JSX.Ele
         {(delivery) => (
           <>
             {delivery.state === "dead" && (
-              <Notice tone="bad" title="Its callback ran out of attempts.">
+              <Notice tone="bad" title="Its callback gave up.">
                 Mend the cause, then replay it.
                 <span class="cause">{delivery.lastError}</span>
               </Notice>
@@ -60,20 +60,8 @@ export function DeliveryView({ params: { id, ...listing } }: ViewProps): JSX.Ele
             <div class="columns">
               <div class="stack">
                 <Result delivery={delivery} search={listing.search} />
-                {delivery.payload !== undefined && (
-                  <Card
-                    title="Raw JSON"
-                    tools={
-                      <a href={apiUrl("delivery", { id })} download={`delivery-${delivery.id}.json`}>
-                        Download
-                      </a>
-                    }
-                  >
-                    <Json label="Raw JSON" value={delivery.payload} />
-                  </Card>
-                )}
               </div>
-              <div class="stack">
+              <div class="stack side">
                 <Timeline delivery={delivery} />
                 <Details delivery={delivery} />
                 <Card title="Context">
@@ -84,6 +72,18 @@ export function DeliveryView({ params: { id, ...listing } }: ViewProps): JSX.Ele
                   )}
                 </Card>
               </div>
+              {delivery.payload !== undefined && (
+                <Card
+                  title="Raw JSON"
+                  tools={
+                    <a href={apiUrl("delivery", { id })} download={`delivery-${delivery.id}.json`}>
+                      Download
+                    </a>
+                  }
+                >
+                  <Json label="Raw JSON" value={delivery.payload} />
+                </Card>
+              )}
             </div>
           </>
         )}

@@ -39,12 +39,13 @@ export function Result({ delivery, search }: { delivery: Answer<"delivery">; sea
           "The payload has been pruned, so it cannot be read or replayed. retentionMs sets how long it stays.",
         );
   }
-  if (source === "batch") return note("End of a batch", "This is the run of onBatchSettled, with the counts below.");
+  if (source === "batch")
+    return note("End of a batch", "This is the run of onBatchSettled, and the raw JSON has its counts.");
   if (status === "FAILED") return prose("Why the task failed", readFailure(payload));
 
   const whyNoText = hasNoOverview
     ? "Google showed no AI overview for this query."
-    : "This payload has no answer text. All that it holds is below.";
+    : "This payload has no answer text. The raw JSON has all that it holds.";
   return (
     <>
       {text ? prose("Answer", text) : note("Answer", whyNoText)}

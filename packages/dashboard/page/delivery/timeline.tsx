@@ -70,6 +70,8 @@ function standing({ state, attempts, startedAt, finishedAt, nextAttemptAt }: Del
       const took = startedAt && finishedAt ? ` in ${duration(Date.parse(finishedAt) - Date.parse(startedAt))}` : "";
       return { title: `Attempt ${attempts} succeeded${took}`, at: finishedAt };
     }
+    case "discarded":
+      return { title: "Discarded by an operator", at: finishedAt };
     default:
       return { title: STATES[state].meaning, at: finishedAt };
   }

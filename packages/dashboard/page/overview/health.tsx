@@ -1,7 +1,7 @@
 import type { Stats } from "@querying-webhooks/core";
 import type { JSX } from "preact";
 import { href } from "../app/route.ts";
-import { ageMs, clip, deliveries, duration, plural, relative } from "../parts/format.ts";
+import { ageMs, clip, duration, plural, relative } from "../parts/format.ts";
 import { Notice } from "../parts/notice.tsx";
 
 const OLD_BACKLOG_MS = 15 * 60_000;
@@ -24,7 +24,12 @@ export function Health({ stats }: { stats: Stats }): JSX.Element {
       </Notice>
     ),
     counts.dead > 0 && (
-      <Notice key="dead" tone="bad" title={`${deliveries(counts.dead)} ran out of attempts.`} link={show("dead")}>
+      <Notice
+        key="dead"
+        tone="bad"
+        title={`${plural(counts.dead, "delivery is", "deliveries are")} dead.`}
+        link={show("dead")}
+      >
         Read why, mend the cause, and replay.
       </Notice>
     ),

@@ -30,6 +30,7 @@ export function OverviewView({ params }: ViewProps): JSX.Element {
               "Tasks not yet sent": count(stats.unsentTasks),
               "Recovered by polling": count(stats.recoveredByPoll),
               Redeliveries: count(stats.redeliveries),
+              "Requests to an old secret": stats.wrongSecret > 0 && count(stats.wrongSecret),
             }}
           />
         </Card>

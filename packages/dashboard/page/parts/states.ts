@@ -4,13 +4,13 @@ import type { Action } from "../app/client.ts";
 export type Tone = "good" | "bad" | "warn" | "busy" | "quiet";
 
 export const STATES: Record<State, { tone: Tone; meaning: string; actions: Action[] }> = {
-  pending: { tone: "busy", meaning: "Waiting for an attempt", actions: ["discard"] },
+  pending: { tone: "busy", meaning: "Awaiting its turn", actions: ["discard"] },
   running: { tone: "busy", meaning: "In a callback now", actions: [] },
   done: { tone: "good", meaning: "Callback succeeded", actions: ["replay"] },
-  dead: { tone: "bad", meaning: "Out of attempts", actions: ["replay", "discard"] },
+  dead: { tone: "bad", meaning: "Callback gave up", actions: ["replay", "discard"] },
   duplicate: { tone: "warn", meaning: "Key already held", actions: ["replay", "discard"] },
   invalid: { tone: "warn", meaning: "Not a usable result", actions: ["discard"] },
-  discarded: { tone: "quiet", meaning: "Given up on", actions: [] },
+  discarded: { tone: "quiet", meaning: "By an operator", actions: [] },
 };
 
 /** In the order of a progress bar. */
