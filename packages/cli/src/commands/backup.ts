@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { chmod, mkdtemp, rename, rm, stat } from "node:fs/promises";
+import { mkdtemp, rename, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Inbox } from "@querying-webhooks/core";
 import { Command } from "commander";
@@ -23,7 +23,7 @@ export const backup: Command = new Command("backup")
     }),
   );
 
-/** Works in a private folder: the copy holds the secret, and half of one must never pass for a backup. */
+/** Works in a folder beside the file, so that half of a copy never passes for a backup. */
 async function copy(inbox: Inbox, file: string): Promise<void> {
   const folder = await mkdtemp(`${file}.partial-`).catch(({ code }) => {
     throw new Error(
@@ -33,7 +33,6 @@ async function copy(inbox: Inbox, file: string): Promise<void> {
   try {
     const draft = join(folder, "inbox.db");
     await inbox.backup(draft);
-    await chmod(draft, 0o600);
     await rename(draft, file);
   } finally {
     await rm(folder, { recursive: true });

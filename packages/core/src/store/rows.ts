@@ -94,7 +94,7 @@ export interface TaskRow {
   delivery_id: number | null;
   queue: TaskQueue | null;
   queue_at: number;
-  /** Null once the task has an outcome. */
+  /** When it goes missing; after that, when its polling ends. Null once neither lies ahead. */
   deadline_at: number | null;
   /** The earliest time at which the provider may have created it. */
   sent_at: number | null;
