@@ -30,6 +30,30 @@ describeOnStores("search", (newPlace) => {
     expect(await found(inbox, "acme:TUES")).toEqual(["Task-7"]);
   });
 
+  test("finds a result by its customer and its batch, which only the context names", async () => {
+    const inbox = newInbox(newPlace());
+    await inbox.track([{ taskId: "t", context: { customer: "İstanbul Größe AG" } }], { batchId: "tuesday" });
+    for (const id of ["t", "other"]) await post(inbox, completedDelivery({ task: { id } }));
+
+    for (const text of ["istanbul", "GRÖSSE", "größe", "Tuesday"])
+      expect(await found(inbox, text), text).toEqual(["t"]);
+  });
+
+  test("since and until choose a span of arrivals", async () => {
+    const inbox = newInbox(newPlace());
+    const times = [];
+    for (const id of ["a", "b", "c", "d", "e"]) {
+      await post(inbox, completedDelivery({ task: { id } }));
+      times.push((await inbox.get(id)).receivedAt);
+      await expect.poll(() => Date.now()).toBeGreaterThan(Date.parse(times.at(-1)) + 1);
+    }
+    const listed = async (filter) => (await inbox.list(filter)).items.map((item) => item.taskId).join("");
+
+    expect(await listed({ since: times[1], until: times[3] })).toBe("cb");
+    expect(await listed({ until: times[0] })).toBe("");
+    expect(await listed({ until: "2999-01-01", state: "pending" })).toBe("edcba");
+  });
+
   test("pages through matches that lie far apart", async () => {
     const inbox = newInbox(newPlace());
     const ids = Array.from({ length: 90 }, (_, index) => `task-${index}`);

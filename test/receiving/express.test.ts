@@ -26,6 +26,29 @@ describe.each(Object.entries(EXPRESS_VERSIONS))("%s", (_, express) => {
     await on(app).post(`/${SECRET}`).send(completedDelivery()).expect(200);
   });
 
+  test("behind express.json(), 500 KB to an old secret is counted, and to a closed inbox gets 503", async () => {
+    const app = await start((app, webhooks) =>
+      app.use(express.json(), webhooks).use((error, _req, res, _next) => res.sendStatus(error.status)),
+    );
+
+    await on(app).post("/hooks/qwh_old0123456789abcdef").send(large()).expect(413);
+    await expect.poll(async () => (await app.inbox.stats()).wrongSecret).toBe(1);
+    await app.inbox.close();
+    await on(app).post(HOOK).send(large()).expect(503);
+  });
+
+  test("verify's refusal says so when a parser has taken the raw bytes", async () => {
+    const app = await start((app, webhooks) => app.use(express.json(), webhooks), {
+      secret: false,
+      verify: () => false,
+    });
+
+    await on(app)
+      .post("/")
+      .send(completedDelivery())
+      .expect(401, /before express.json/);
+  });
+
   test.each([
     ["json", "application/json", express.json()],
     ["raw", "application/json", express.raw({ type: "*/*" })],

@@ -52,6 +52,8 @@ test.each([
 test.each([
   ["ISO-8859-1", "Größe", (json) => Buffer.from(json, "latin1")],
   ["windows-1252", "“5 €”", (json) => Buffer.from(json.replace("“5 €”", "\x935 \x80\x94"), "latin1")],
+  ["ISO-8859-1", "mislabelled: é 東京", (json) => Buffer.from(json)],
+  ["UTF-16LE", "plain", (json) => Buffer.from(json, "utf16le")],
   ["UTF-16LE", "東京 😀", (json) => Buffer.from(json, "utf16le")],
   ["utf-16", "東京 😀", (json) => Buffer.from(`\uFEFF${json}`, "utf16le")],
   ["UTF-16BE", "東京 😀", (json) => Buffer.from(json, "utf16le").swap16()],

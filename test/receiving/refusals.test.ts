@@ -53,7 +53,7 @@ describeOnAdapters("a refusal", (mount) => {
     [{ "content-encoding": "gzip" }, gzipSync(ofSize(1000)).subarray(0, 60), /not valid gzip/],
     [{ "content-encoding": "br" }, Buffer.from("{}"), /not valid br/],
     [{ "content-encoding": "compress" }, ofSize(0), /Content-Encoding must be/],
-    [{ "content-type": "application/json; charset=klingon" }, ofSize(0), /charset/],
+    [{ "content-type": "application/json; charset=klingon" }, Buffer.from([0xff]), /charset/],
     [{}, Buffer.from(JSON.stringify(completedDelivery({ response: "Café" })), "latin1"), /not UTF-8/],
   ])("of bytes that do not fit %j is a 400", async (headers, body, cause) => {
     expect(await app.post(body, { headers })).toMatchObject(refusal(400, cause));

@@ -28,8 +28,8 @@ export function toCsvRow(delivery: Delivery): string {
   });
 }
 
-/** Keeps the line breaks of an answer, and no other control character. */
+/** Keeps the line breaks, tabs and direction marks of an answer, and no other control character. */
 function toCell(text: string): string {
-  const cell = text.split(/\r?\n/).map(safeText).join("\n");
+  const cell = text.replaceAll("\r\n", "\n").replace(/[^\n\t\u200e\u200f]+/g, safeText);
   return FORMULA.test(text) ? `'${cell}` : cell;
 }

@@ -39,7 +39,7 @@ export async function requireDelivery(inbox: Inbox, taskId: string): Promise<Del
   const delivery = await inbox.get(taskId);
   if (delivery) return delivery;
   throw new Error(
-    `No delivery has the task id ${JSON.stringify(taskId)}.\nTo look by a key, a part of an id or any text, use: list --search TEXT`,
+    `No delivery has the task id ${JSON.stringify(taskId)}.\nTo look by a key, a part of an id or any text, use: list --search TEXT\nA task with no result yet is under its batch, and reconcile polls for it.`,
   );
 }
 

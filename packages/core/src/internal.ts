@@ -3,7 +3,7 @@
 export { toInbox } from "./inbox/create-inbox.ts";
 export { type Internals, internalsOf } from "./inbox/internals.ts";
 export { type Visit, visitInbox } from "./inbox/visit.ts";
-export { type Body, type Incoming, PROBE_HEADER } from "./receive/receiver.ts";
+export { type Body, type Incoming, PROBE_HEADER, type Receiver } from "./receive/receiver.ts";
 export { NOT_FOUND, type Reply } from "./receive/replies.ts";
 export { fromWebRequest, toWebResponse, webBody } from "./receive/web.ts";
 export type { Database, Locks, Param, ReadConnection, Transaction, UserWrite } from "./store/database.ts";
@@ -11,7 +11,7 @@ export { Engine } from "./store/engine.ts";
 export { DISCARDABLE, REPLAYABLE } from "./store/operations/mend.ts";
 export { STATES, TASK_STATES } from "./store/rows.ts";
 export { type ColumnTypes, SCHEMA_VERSION_SQL, upgradeScript } from "./store/schema.ts";
-export { hexByte, searchPattern } from "./store/search-pattern.ts";
+export { hexByte, searchPattern, searchSql } from "./store/search-pattern.ts";
 export { bindOperations, type Store, type StoreSettings } from "./store/store.ts";
 export { StoreUnavailableError } from "./store/store-error.ts";
 export { fromStoredText, toStoredText } from "./store/stored-text.ts";

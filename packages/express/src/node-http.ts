@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { isDeepStrictEqual } from "node:util";
 import type { Body, Incoming, Reply } from "@querying-webhooks/core/internal";
 
 /** What Express, a body parser or a cloud function may have added. */
@@ -7,6 +8,7 @@ export interface NodeRequest extends IncomingMessage {
   protocol?: string;
   route?: { stack?: { handle: unknown }[] };
   body?: unknown;
+  _body?: boolean;
   rawBody?: unknown;
 }
 
@@ -36,12 +38,13 @@ export function webHeaders({ headers }: IncomingMessage): Headers {
 function bodyOf(request: NodeRequest): Body {
   if (!request.readableDidRead && !request.readableEnded) return request;
   const body = request.rawBody ?? request.body;
-  if (body === undefined)
+  // Express 4's parsers leave an empty object on a request that they pass over.
+  if (body === undefined || (request._body !== true && isDeepStrictEqual(body, {})))
     throw new Error(
       "Earlier middleware read the request's body, and left neither req.rawBody nor req.body. Mount webhookHandler before it.",
     );
   if (body instanceof Uint8Array) return { inflated: body };
-  return { text: typeof body === "string" ? body : JSON.stringify(body) };
+  return typeof body === "string" ? { text: body, isRebuilt: false } : { text: JSON.stringify(body), isRebuilt: true };
 }
 
 export function sendReply(response: ServerResponse, { status, headers, body }: Reply): void {

@@ -21,11 +21,11 @@ export interface PostgresPool {
 
 export interface PostgresStoreOptions {
   /** Such as `postgres://user:password@host:5432/database`. PgBouncer in transaction mode will do. */
-  connectionString?: string;
+  connectionString?: string | undefined;
   /** A `pg.Pool` of the app's own, in place of `connectionString`. `close()` leaves it open. */
   pool?: PostgresPool;
   /** Where the inbox's tables go. It is created if need be, and cannot be `public`. Default: `querying_webhooks`. */
-  schema?: string;
+  schema?: string | undefined;
 }
 
 /** One each for arrivals, `run.write`, lease renewals and upkeep, and one to spare for queries. */

@@ -4,6 +4,7 @@ import {
   type Param,
   type ReadConnection,
   searchPattern,
+  searchSql,
   type Transaction,
   toStoredText,
   type UserWrite,
@@ -16,6 +17,10 @@ const SILENCE_TIMEOUT_MS = 12_000;
 const ROLLBACK_TIMEOUT_MS = 2000;
 const ROWS_PER_STATEMENT = 5000;
 const BACKSLASH = 0x5c;
+const SEARCH = searchSql({
+  bytes: (sql) => `encode(${sql}, 'escape') ~ ?`,
+  text: (sql) => `encode(convert_to(${sql}, 'UTF8'), 'escape') ~ ?`,
+});
 
 const { BOOL, BYTEA, INT4, INT8 } = pg.types.builtins;
 const PARSERS: Record<number, (text: string) => unknown> = {
@@ -119,14 +124,7 @@ export class Session implements Transaction, ReadConnection {
 
   async search(ids: readonly number[], text: string): Promise<number[]> {
     const pattern = searchPattern(text, escapedByte);
-    const rows = await this.query<{ id: number }>(
-      `SELECT id FROM qwh_deliveries LEFT JOIN qwh_payloads USING (id) WHERE id = ANY(?)
-       AND (encode(body, 'escape') ~ ? OR (body IS NULL OR callback IS NULL OR source = 'batch')
-         AND encode(convert_to(task_id || chr(10) || coalesce(key, ''), 'UTF8'), 'escape') ~ ?)`,
-      ids,
-      pattern,
-      pattern,
-    );
+    const rows = await this.query<{ id: number }>(SEARCH, ids, pattern, pattern);
     return rows.map(({ id }) => id);
   }
 

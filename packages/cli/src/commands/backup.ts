@@ -1,8 +1,9 @@
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { mkdtemp, rename, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Inbox } from "@querying-webhooks/core";
 import { Command } from "commander";
+import { interruptSignal } from "../interrupt.ts";
 import { withInbox } from "../open-inbox.ts";
 import { type JsonOption, jsonOption } from "../options/shared.ts";
 import { parseText } from "../options/values.ts";
@@ -29,6 +30,10 @@ async function copy(inbox: Inbox, file: string): Promise<void> {
     throw new Error(
       `Cannot write in ${dirname(file)} (${code}). Choose a folder that exists, and that you may write in.`,
     );
+  });
+  interruptSignal().addEventListener("abort", () => {
+    rmSync(folder, { recursive: true, force: true });
+    process.exit(1);
   });
   try {
     const draft = join(folder, "inbox.db");

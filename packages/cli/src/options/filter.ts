@@ -1,7 +1,7 @@
 import type { DeliveryFilter, State } from "@querying-webhooks/core";
 import { STATES } from "@querying-webhooks/core/internal";
 import { type Command, Option } from "commander";
-import { parseSince, parseStatus, parseText } from "./values.ts";
+import { parseStatus, parseText, parseTime } from "./values.ts";
 
 export interface FilterOptions {
   state?: State;
@@ -9,6 +9,7 @@ export interface FilterOptions {
   type?: string;
   batch?: string;
   since?: Date;
+  until?: Date;
   search?: string;
 }
 
@@ -23,10 +24,11 @@ export function addKindOptions(command: Command, states: readonly State[] = STAT
 
 export function addFilterOptions(command: Command, states?: readonly State[]): Command {
   return addKindOptions(command, states)
-    .option("--since <when>", "an age (30m, 2h, 7d) or a time (2027-01-31T09:00Z)", parseSince)
-    .option("--search <text>", "an id, a key or any text in the payload, in any case", parseText);
+    .option("--since <when>", "an age (30m, 2h, 7d) or a time (2027-01-31T09:00Z)", parseTime)
+    .option("--until <when>", "only what arrived before this age or time", parseTime)
+    .option("--search <text>", "an id, a key or any text in the payload or context, in any case", parseText);
 }
 
-export function toFilter({ state, status, type, batch, since, search }: FilterOptions): DeliveryFilter {
-  return { state, status, taskType: type, batchId: batch, since, search };
+export function toFilter({ state, status, type, batch, since, until, search }: FilterOptions): DeliveryFilter {
+  return { state, status, taskType: type, batchId: batch, since, until, search };
 }

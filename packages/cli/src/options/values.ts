@@ -35,7 +35,7 @@ export function parseRate(value: string): number {
 }
 
 /** A time with no zone is UTC, like every time that the command prints. */
-export function parseSince(value: string): Date {
+export function parseTime(value: string): Date {
   const [, amount, unit] = AGE.exec(value) ?? [];
   const [, day, time = "00:00", zone = "Z"] = ISO_TIME.exec(value) ?? [];
   const date = new Date(

@@ -46,7 +46,7 @@ export function createInbox<Context = unknown, Response = EngineResponse>(
 export function inboxOn(runtime: Runtime): Inbox {
   const { store } = runtime;
   const lifecycle = new Lifecycle(runtime);
-  const internals = new Internals(runtime, lifecycle.closed);
+  const internals = new Internals(runtime);
   /** For a call that may leave work for the background. */
   const queueing = <Result>(call: Promise<Result>): Promise<Result> => call.finally(() => lifecycle.wake());
 

@@ -18,6 +18,14 @@ const MEND_STEP = 200;
 const LOAD_STEP = 20;
 
 const id = wholeNumber(1, Number.MAX_SAFE_INTEGER);
+const time = z.optional(
+  rule<Date | string>(
+    "a Date or an ISO 8601 time",
+    (value) =>
+      (value instanceof Date || (typeof value === "string" && ISO_DATE.test(value))) &&
+      !Number.isNaN(new Date(value).getTime()),
+  ),
+);
 const filterFields = {
   state: z.optional(oneOf(STATES)),
   status: z.optional(text),
@@ -29,14 +37,8 @@ const filterFields = {
       (value) => typeof value === "string" && value.length <= MAX_SEARCH_LENGTH,
     ),
   ),
-  since: z.optional(
-    rule<Date | string>(
-      "a Date or an ISO 8601 time",
-      (value) =>
-        (value instanceof Date || (typeof value === "string" && ISO_DATE.test(value))) &&
-        !Number.isNaN(new Date(value).getTime()),
-    ),
-  ),
+  since: time,
+  until: time,
 };
 const filterSchema = fields(filterFields);
 const listSchema = fields({ ...filterFields, ...paging(/^\d{1,15}$/) });
@@ -45,14 +47,18 @@ const idSchema = fields({ id });
 
 type Filter = z.output<typeof filterSchema>;
 
+function toEpochMs(time: Date | string | undefined): number | undefined {
+  return time === undefined ? undefined : new Date(time).getTime();
+}
+
 /** The matching deliveries, newest first, in steps. */
 async function* scan(
   store: Store,
-  { since, ...filter }: Filter,
+  { since, until, ...filter }: Filter,
   limit: number,
   before?: number,
 ): AsyncGenerator<DeliverySummary[]> {
-  const query: Scan = { ...filter, since: since === undefined ? undefined : new Date(since).getTime(), limit, before };
+  const query: Scan = { ...filter, since: toEpochMs(since), until: toEpochMs(until), limit, before };
   for (;;) {
     const { items, next } = await store.scan(query);
     if (items.length > 0) yield items;

@@ -14,10 +14,12 @@ export interface DeliveryFilter {
   status?: string;
   taskType?: string;
   batchId?: string;
-  /** An id, a key or any text in the payload, in any letter case. */
+  /** An id, a key, a batch, or any text in the payload or the context, in any letter case. */
   search?: string;
   /** Only what arrived at or after this time. */
   since?: Date | string;
+  /** Only what arrived before this time. */
+  until?: Date | string;
 }
 
 export interface Paging {

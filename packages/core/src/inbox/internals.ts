@@ -1,6 +1,6 @@
 import { parseArrival } from "../payload/arrival.ts";
 import type { Attempted } from "../process/processor.ts";
-import type { Incoming } from "../receive/receiver.ts";
+import type { Incoming, Receiver } from "../receive/receiver.ts";
 import type { Reply } from "../receive/replies.ts";
 import { deferred } from "../support/deferred.ts";
 import type { Runtime } from "./runtime.ts";
@@ -11,13 +11,12 @@ export const INTERNALS: unique symbol = Symbol.for("querying-webhooks.internals"
 
 /** What our own packages need from an inbox, beyond its public methods. */
 export class Internals {
-  /** Aborts once the inbox has closed. */
-  readonly closed: AbortSignal;
+  readonly receiver: Receiver;
   readonly #runtime: Runtime;
 
-  constructor(runtime: Runtime, closed: AbortSignal) {
+  constructor(runtime: Runtime) {
     this.#runtime = runtime;
-    this.closed = closed;
+    this.receiver = runtime.receiver;
   }
 
   get hasBackground(): boolean {
@@ -26,7 +25,7 @@ export class Internals {
 
   /** See `Receiver.receive`. An inbox with no background runs the callback under `waitUntil`. */
   receive(request: Incoming, waitUntil?: (work: Promise<unknown>) => void): Promise<Reply | null> | null {
-    const answer = this.#runtime.receiver.receive(request);
+    const answer = this.receiver.receive(request);
     if (!answer || !waitUntil) return answer;
     return answer.then((reply) => {
       try {
@@ -37,10 +36,6 @@ export class Internals {
       }
       return reply;
     });
-  }
-
-  mayBeOurs(method: string | undefined, target: string): boolean {
-    return this.#runtime.receiver.mayBeOurs(method, target);
   }
 
   redact(text: string): string {

@@ -10,9 +10,9 @@ export interface ProviderOptions {
   /** Sent only to `baseUrl`. It is never logged or stored. */
   apiKey: string;
   /** Default: `https://api.querying.ai`. */
-  baseUrl?: string;
+  baseUrl?: string | undefined;
   /** The mount's public URL, without the secret. Leave it out, and polling alone fetches every result. */
-  webhookUrl?: string;
+  webhookUrl?: string | undefined;
   /** How long a task may go without a webhook before it is polled. Default: 5 minutes. */
   pollAfterMs?: number;
 }
@@ -22,15 +22,15 @@ export interface InboxOptions<Context = unknown, Response = EngineResponse> exte
    * A SQLite path, `":memory:"` for tests, or `postgresStore(...)`. In a container, the file needs a volume.
    * Default: `QUERYING_WEBHOOKS_DB`, else `data/querying-webhooks.db` outside production.
    */
-  database?: string | StoreFactory;
+  database?: string | StoreFactory | undefined;
   /**
    * The last segment of the webhook's path: 16 or more URL-safe characters. Give an array to rotate; the first goes
    * into new URLs. `false` lets anyone who can reach the mount point deliver.
    * Default: `QUERYING_WEBHOOKS_SECRET`, else, outside production, one that is generated once and stored.
    */
-  secret?: string | readonly string[] | false;
+  secret?: string | readonly string[] | false | undefined;
   /** A further check of each request, such as `cloroSignature(...)`. False gives 401, and a throw gives 503. */
-  verify?: Verify;
+  verify?: Verify | undefined;
   /** A larger body, counted after decompression, gets 413. Default: 16 MiB. */
   maxBodyBytes?: number;
   /**
@@ -47,7 +47,7 @@ export interface InboxOptions<Context = unknown, Response = EngineResponse> exte
   retentionMs?: number;
   /** Default: the console, for warnings and errors. */
   logger?: Logger;
-  provider?: ProviderOptions;
+  provider?: ProviderOptions | undefined;
   /**
    * Set it to false on a serverless host: nothing opens until first use, and no timer runs. Callbacks then run under
    * `waitUntil` and in `tick()`. Default: true.

@@ -88,17 +88,19 @@ export class Runtime {
   }
 
   async #introduce(): Promise<Meta> {
-    const { provider, keyWindowMs } = this.settings;
+    const { provider, keyWindowMs, onCompleted, secrets } = this.settings;
     const meta = await (this.#isVisitor
       ? this.store.meta()
       : this.store.introduce({
           secret: this.secrets.isPending ? generateSecret() : undefined,
+          isSecretReplaced: onCompleted && secrets !== undefined,
           app: provider && {
             baseUrl: provider.baseUrl,
             keyWindowMs: Number.isFinite(keyWindowMs) ? keyWindowMs : null,
           },
         }));
-    if (this.secrets.isPending && meta.secret) this.secrets.learn([meta.secret]);
+    const isStale = this.#isVisitor && meta.isSecretReplaced;
+    if (this.secrets.isPending && meta.secret && !isStale) this.secrets.learn([meta.secret]);
     return meta;
   }
 

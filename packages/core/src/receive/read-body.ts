@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import type { Readable, Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import type { Reservation } from "./budget.ts";
@@ -90,10 +91,13 @@ export async function decompress(
   }
 }
 
-/** Bodies are stored as UTF-8, so one that declares another charset is converted. */
+/**
+ * Bodies are stored as UTF-8, so one in another charset is converted. Some HTTP clients label any body ISO-8859-1,
+ * and one that is UTF-8 already stays as it is.
+ */
 export function toUtf8(bytes: Uint8Array, contentType: string): Uint8Array {
   const charset = /;\s*charset\s*=\s*["']?([^"';\s]+)/i.exec(contentType)?.[1];
-  if (!charset || /^utf-?8$/i.test(charset)) return bytes;
+  if (!charset || (isUtf8(bytes) && !/^utf-?16/i.test(charset))) return bytes;
   try {
     const decoder = new TextDecoder(charset, { fatal: true });
     // Unless it is streaming, Node 20 reads the euro sign and curly quotes of windows-1252 as control characters.

@@ -6,7 +6,7 @@ import { waitUpTo } from "../support/time.ts";
 import { Budget, type Reservation } from "./budget.ts";
 import { decompress, readBody, tooLarge, toUtf8, UnreadableBody } from "./read-body.ts";
 import { ACKNOWLEDGED, errorReply, jsonReply, Refusal, type Reply } from "./replies.ts";
-import type { Secrets } from "./secrets.ts";
+import type { Match, Secrets } from "./secrets.ts";
 
 /** What `verify` is given. */
 export interface VerifyRequest {
@@ -31,7 +31,7 @@ export interface Incoming {
 }
 
 /** The bytes as they were sent; or what a parser that ran first has left, which is already decompressed. */
-export type Body = Readable | Uint8Array | { inflated: Uint8Array } | { text: string };
+export type Body = Readable | Uint8Array | { inflated: Uint8Array } | { text: string; isRebuilt: boolean };
 
 export interface ReceiverParts {
   secrets: Secrets;
@@ -47,6 +47,7 @@ export interface ReceiverParts {
 /** Marks the request of the `doctor` command. */
 export const PROBE_HEADER = "x-querying-webhooks-probe";
 const VERIFY_TIMEOUT_MS = 10_000;
+const REBUILT = " A parser had already taken its raw bytes: mount the handler before express.json().";
 
 /** Makes every HTTP decision, for every adapter. */
 export class Receiver {
@@ -59,15 +60,18 @@ export class Receiver {
     this.#budget = new Budget(parts.maxBodyBytes);
   }
 
-  /** Whether a request carries the secret, or may turn out to. */
-  mayBeOurs(method: string | undefined, target: string): boolean {
-    const match = method === "POST" && this.#parts.secrets.match(target);
-    return match === "ours" || match === "unknown";
+  match(method: string | undefined, target: string): Match {
+    const { secrets } = this.#parts;
+    return method === "POST" && secrets.isRequired ? secrets.match(target) : "other";
+  }
+
+  countWrongSecret(): void {
+    this.#parts.onWrongSecret();
   }
 
   /** The answer, or null for a request that is not ours: at once if that is clear, and always with its body unread. */
   receive(request: Incoming): Promise<Reply | null> | null {
-    const { secrets, onWrongSecret } = this.#parts;
+    const { secrets } = this.#parts;
     if (request.method !== "POST") return null;
     if (!secrets.isRequired) return request.isAtMountPoint() ? this.#answer(request) : null;
 
@@ -78,7 +82,7 @@ export class Receiver {
         () => this.receive(request),
         (error) => this.#refuse(error),
       );
-    if (match === "wrong") onWrongSecret();
+    if (match === "wrong") this.countWrongSecret();
     return null;
   }
 
@@ -122,24 +126,23 @@ export class Receiver {
       if (!(error instanceof UnreadableBody)) throw error;
       unreadable = error;
     }
-    if (verify)
-      await this.#verify(verify, {
-        ...request.describe(),
-        body: Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength),
-      });
+    if (verify && !(await this.#passes(verify, request, bytes))) {
+      throw new Refusal(401, `The request did not pass verify.${"text" in body && body.isRebuilt ? REBUILT : ""}`);
+    }
     return unreadable ? junk(bytes, unreadable.message) : parseArrival(json, "webhook");
   }
 
-  async #verify(verify: Verify, request: VerifyRequest): Promise<void> {
+  async #passes(verify: Verify, request: Incoming, bytes: Uint8Array): Promise<boolean> {
+    const body = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
     let verdict: boolean | undefined;
     const ask = async (): Promise<void> => {
-      verdict = (await verify(request)) === true;
+      verdict = (await verify({ ...request.describe(), body })) === true;
     };
     await waitUpTo(VERIFY_TIMEOUT_MS, ask()).catch((error) => {
       this.#parts.log.sometimes("error", "verify threw.", { error: String(error?.stack ?? error) });
     });
     if (verdict === undefined) throw new Refusal(503, "verify threw, or took too long. Try again shortly.");
-    if (!verdict) throw new Refusal(401, "The request did not pass verify.");
+    return verdict;
   }
 
   #refuseIfClosed(): void {

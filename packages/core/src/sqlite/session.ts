@@ -1,10 +1,11 @@
 import type Sqlite from "better-sqlite3";
 import type { Param, ReadConnection, Transaction, UserWrite, Value } from "../store/database.ts";
-import { hexByte, searchPattern } from "../store/search-pattern.ts";
+import { hexByte, searchPattern, searchSql } from "../store/search-pattern.ts";
 import { fromStoredText, toStoredText } from "../store/stored-text.ts";
 
 /** Users may build their SQL afresh for each delivery, so the cache of statements has a limit. */
 const MAX_STATEMENTS = 500;
+const SEARCH = searchSql({ bytes: (sql) => `qwh_matches(${sql})`, text: (sql) => `qwh_matches(CAST(${sql} AS BLOB))` });
 
 /** One SQLite connection, speaking the store's SQL. */
 export class Session implements Transaction, ReadConnection {
@@ -85,12 +86,7 @@ export class Session implements Transaction, ReadConnection {
 
   async search(ids: readonly number[], text: string): Promise<number[]> {
     this.#pattern = new RegExp(searchPattern(text, hexByte));
-    const rows = await this.query<{ id: number }>(
-      `SELECT id FROM qwh_deliveries LEFT JOIN qwh_payloads USING (id) WHERE id = ANY(?)
-       AND (qwh_matches(body) OR (body IS NULL OR callback IS NULL OR source = 'batch')
-         AND qwh_matches(CAST(task_id || char(10) || coalesce(key, '') AS BLOB)))`,
-      ids,
-    );
+    const rows = await this.query<{ id: number }>(SEARCH, ids);
     return rows.map(({ id }) => id);
   }
 

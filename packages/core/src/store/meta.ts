@@ -19,6 +19,8 @@ export interface AppSettings {
 export interface Meta {
   storeId?: string;
   secret?: string;
+  /** The app that last started was given a secret, so the stored one leads nowhere. */
+  isSecretReplaced?: boolean;
   app?: AppSettings;
   pause?: Pause | null;
   /** No process sends, or polls, before these times. */

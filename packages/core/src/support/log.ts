@@ -46,11 +46,10 @@ export class Log {
       name,
       typeof value === "string" ? this.#redact(value).slice(0, MAX_FIELD_LENGTH) : value,
     ]);
-    try {
+    const send = async (): Promise<void> =>
       this.#logger[level]?.(Object.fromEntries(clean), printable(this.#redact(message)));
-    } catch {
-      // A broken logger must not cost a delivery, and there is nowhere left to report it.
-    }
+    // A broken logger, async or not, must not cost a delivery, and there is nowhere left to report it.
+    send().catch(() => {});
   }
 
   /** Writes the same message at most once a minute, with a count of those that it left out. */

@@ -40,20 +40,25 @@ export function Filters({ filter }: { filter: Route["params"] }): JSX.Element {
     </label>
   );
 
+  const day = (label: string, name: string, timeOfDay: string): JSX.Element => (
+    <label>
+      {label}
+      <input
+        type="date"
+        value={dayOf(filter[name])}
+        onChange={(event) => go({ [name]: new Date(`${event.currentTarget.value}T${timeOfDay}`).toJSON() })}
+      />
+    </label>
+  );
+
   return (
     <>
       <search class="filters">
         <SearchBox search={filter.search ?? ""} onSearch={(search) => go({ search })} />
         {select("Engine", "taskType", Object.keys(creditsByTaskType).sort().slice(0, MAX_ENGINES))}
         {select("Status", "status", ["COMPLETED", "FAILED"])}
-        <label>
-          Since
-          <input
-            type="date"
-            value={dayOf(filter.since)}
-            onChange={(event) => go({ since: new Date(`${event.currentTarget.value}T00:00`).toJSON() })}
-          />
-        </label>
+        {day("From", "since", "00:00")}
+        {day("To", "until", "23:59:59.999")}
       </search>
       <div class="spread">
         <Chips

@@ -7,6 +7,7 @@ import { type AppSettings, type Meta, readMeta, writeMeta } from "../meta.ts";
 export interface Introduction {
   /** Stored, unless the inbox has one already. */
   secret?: string;
+  isSecretReplaced?: boolean;
   app?: AppSettings;
 }
 
@@ -15,10 +16,11 @@ export function meta(database: Database): Promise<Meta> {
 }
 
 /** Stores what the inbox lacks, and returns its facts. Of two processes that race, both get the first one's secret. */
-export async function introduce(database: Database, { secret, app }: Introduction): Promise<Meta> {
+export async function introduce(database: Database, { secret, isSecretReplaced, app }: Introduction): Promise<Meta> {
   const lacking = (known: Meta): Meta => ({
     ...(!known.storeId && { storeId: randomUUID() }),
     ...(secret && !known.secret && { secret }),
+    ...(isSecretReplaced === !known.isSecretReplaced && { isSecretReplaced }),
     ...(app && !isDeepStrictEqual(app, known.app) && { app }),
   });
   const known = await meta(database);

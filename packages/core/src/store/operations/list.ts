@@ -11,6 +11,7 @@ export interface Scan {
   search?: string;
   /** Epoch milliseconds. */
   since?: number;
+  until?: number;
   /** Only deliveries with a lower id. */
   before?: number;
   /** How many deliveries to look at. A search returns those of them that match. */
@@ -30,7 +31,9 @@ const NOT_A_FINISHED_NOTICE = "NOT (status = 'SETTLED' AND state = 'done')";
 /** One step of a listing, newest first. */
 export function scan(database: Database, filter: Scan): Promise<Scanned> {
   return database.read(async (reader) => {
-    const ids = await candidates(reader, filter);
+    const { since = 0, until } = filter;
+    const before = filter.before ?? (until === undefined ? Number.MAX_SAFE_INTEGER : await firstIdAt(reader, until));
+    const ids = await candidates(reader, filter, before);
     const last = ids.length === filter.limit ? (ids.at(-1) as number) : null;
     const matches = filter.search ? await reader.search(ids, filter.search) : ids;
     const rows = await reader.query<DeliveryRow>(
@@ -39,15 +42,28 @@ export function scan(database: Database, filter: Scan): Promise<Scanned> {
     );
 
     // Ids follow the order of arrival, so the listing ends at the first delivery that is too old.
-    const { since = 0 } = filter;
     const sql = "SELECT id FROM qwh_deliveries WHERE id = ? AND received_at < ?";
     const isOver = last === null || (since > 0 && (await reader.query(sql, last, since)).length > 0);
     return { items: rows.filter((row) => row.received_at >= since).map(toSummary), next: isOver ? null : last };
   });
 }
 
-async function candidates(reader: Reader, filter: Scan): Promise<number[]> {
-  const { state, status, taskType, batchId, limit, before = Number.MAX_SAFE_INTEGER } = filter;
+/** Bisects the ids, which spares every arrival an index by time. */
+async function firstIdAt(reader: Reader, time: number): Promise<number> {
+  const [newest] = await reader.query<{ id: number | null }>("SELECT max(id) AS id FROM qwh_deliveries");
+  let [low, high] = [0, (newest?.id ?? 0) + 1];
+  while (low < high) {
+    const middle = Math.floor((low + high) / 2);
+    const sql = "SELECT id, received_at FROM qwh_deliveries WHERE id >= ? ORDER BY id LIMIT 1";
+    const [row] = await reader.query<Pick<DeliveryRow, "id" | "received_at">>(sql, middle);
+    if (row && row.received_at < time) low = row.id + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+async function candidates(reader: Reader, filter: Scan, before: number): Promise<number[]> {
+  const { state, status, taskType, batchId, limit } = filter;
   const wanted = [state, status, taskType];
 
   if (batchId === undefined && wanted.some((value) => value !== undefined)) {
