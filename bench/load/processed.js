@@ -10,7 +10,7 @@ export async function processedPerSecond(server, load) {
   const after = await server.call("drain", before.callbacks + acknowledged);
 
   const callbacks = after.callbacks - before.callbacks;
-  // wrk leaves without the answer to each connection's last request, and those may have been stored.
+  // wrk leaves without the answer to each connection's last request. Those, from this run or the last, may be stored.
   if (callbacks > acknowledged + 2 * (load.connections ?? 64)) {
     throw new Error(`${server.name} ran ${callbacks} callbacks for ${acknowledged} deliveries.`);
   }

@@ -1,7 +1,7 @@
 import { times, whole } from "./table.js";
 
-const PANEL_WIDTH = 380;
-const LABEL_WIDTH = 132;
+const PANEL_WIDTH = 410;
+const LABEL_WIDTH = 144;
 const LONGEST_BAR = 150;
 const ROW_HEIGHT = 19;
 const TOP = 48;

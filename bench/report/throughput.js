@@ -51,7 +51,7 @@ export function writeChart(results) {
       .filter(([name]) => name !== "ceiling")
       .map(([name, value]) => ({ label: CONTENDERS[name].label, value, isOurs: name === "inbox" })),
   }));
-  writeFileSync(CHART_FILE, chart(TITLE, panels, 2));
+  writeFileSync(CHART_FILE, chart(`${TITLE}, and the ratio to the best peer`, panels, 2));
 }
 
 function leadOf(rates) {
