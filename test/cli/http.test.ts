@@ -58,7 +58,7 @@ test.each([
       serve(
         express()
           .set("env", "test")
-          .use(express.json(), (_, reply) => reply.end()),
+          .use(express.json({ type: () => true }), (_, reply) => reply.end()),
       ),
     /413.*client_max_body_size/s,
   ],

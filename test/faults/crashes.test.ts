@@ -56,6 +56,15 @@ test.concurrent("a callback that calls process.exit each time ends dead, and alo
 test.concurrent("a callback that leaves an uncaught exception each time ends dead, and alone", ({ rig, expect }) =>
   expectOnlyTheKillerToDie(rig, expect, "uncaught", 1));
 
+test.concurrent("a slot is kept for an interrupted delivery, however slow the backlog", async ({ rig, expect }) => {
+  await killDuringCallback(rig, expect, { concurrency: 2 });
+  for (const id of ["slow-1", "slow-2"]) await post(rig.observer, order(id, { waitMs: 600_000 }));
+
+  await rig.host({ concurrency: 2 });
+
+  await expect.poll(() => rig.stateOf("victim"), PATIENTLY).toBe("done");
+});
+
 test.concurrent("an interrupted delivery goes ahead of a backlog", async ({ rig, expect }) => {
   await killDuringCallback(rig, expect, { concurrency: 1 });
   await Promise.all(Array.from({ length: 30 }, (_, id) => post(rig.observer, order(`slow-${id}`, { waitMs: 1000 }))));

@@ -11,6 +11,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import Sqlite from "better-sqlite3";
 import { describe } from "vitest";
 import { post, recordingLogger } from "../support/stores.ts";
 import { order, test } from "./rig.ts";
@@ -44,6 +45,14 @@ const UNUSABLE = {
       writeFileSync(rig.place.path, readFileSync(rig.place.path).subarray(0, 40_000));
     },
   ],
+  "an emptied file beside its WAL": [
+    /-wal file is not.*Restore a backup/,
+    ({ place }) => {
+      writeFileSync(place.path, "");
+      writeFileSync(`${place.path}-wal`, "acknowledged deliveries");
+    },
+  ],
+  "a file of one byte": [/not a database/, ({ place }) => writeFileSync(place.path, "x")],
   "a file that is not SQLite's": [
     /not a database.*Choose another path/,
     ({ place }) => writeFileSync(place.path, "a,b\n"),
@@ -58,12 +67,21 @@ const UNUSABLE = {
   ],
 };
 
+test.concurrent("opens beside the app's tables, whatever their constraints need", async ({ rig, expect }) => {
+  await fillAndClose(rig);
+  const connection = new Sqlite(rig.place.path).function("is_email", { deterministic: true }, (_text) => 1);
+  connection.exec("CREATE TABLE people (email TEXT CHECK (is_email(email))); INSERT INTO people VALUES ('a')").close();
+
+  await expect(rig.inbox().ready()).resolves.toBeUndefined();
+});
+
 describe.concurrent("is refused untouched, with what to do", () => {
   for (const [title, [advice, prepare]] of Object.entries(UNUSABLE)) {
     test(title, async ({ rig, expect }) => {
       await prepare(rig);
       const { path, folder } = rig.place;
       const before = readFileSync(path);
+      const files = readdirSync(folder);
       const logger = recordingLogger();
       const inbox = rig.inbox({ logger, onCompleted() {} });
 
@@ -73,7 +91,7 @@ describe.concurrent("is refused untouched, with what to do", () => {
 
       expect(logger.lines).toMatchObject([{ level: "error", message: expect.stringContaining(path) }]);
       expect(readFileSync(path).equals(before)).toBe(true);
-      expect(readdirSync(folder)).toEqual(["inbox.db"]);
+      expect(readdirSync(folder)).toEqual(files);
     });
   }
 });

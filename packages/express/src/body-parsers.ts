@@ -9,29 +9,39 @@ const HAS_ARRIVED = Symbol("querying-webhooks.has-arrived");
 
 type Request = IncomingMessage & { [CONTENT_TYPE]?: string; [HAS_ARRIVED]?: true };
 
+/** Held weakly, and not dropped at `close()`: a large delivery must still get its 503 for as long as the handler is mounted. */
+const receivers = new Set<WeakRef<Receiver>>();
+
 /**
  * An earlier `express.json()` would answer 413 to any result over 100 kB, and no error handler can get that body back.
  * Parsers choose requests by content type, so ours have theirs set aside before any middleware runs.
- *
- * This goes on after `close()`, so that a large delivery gets its 503, until the handler itself is dropped.
  */
-export function hideFromBodyParsers(weakReceiver: WeakRef<Receiver>): void {
-  subscribe(REQUEST_START, function onRequest(message) {
-    const { request, response } = message as { request: Request; response: ServerResponse };
-    const receiver = weakReceiver.deref();
-    if (!receiver) return unsubscribe(REQUEST_START, onRequest);
+export function hideFromBodyParsers(receiver: Receiver): void {
+  if (receivers.size === 0) subscribe(REQUEST_START, onRequest);
+  receivers.add(new WeakRef(receiver));
+}
 
-    const match = receiver.match(request.method, request.url ?? "");
-    if (match === "wrong") {
-      // It is the app's request, so it is left alone; but if a parser refuses it, it is still a result gone astray.
-      response.once(
-        "finish",
-        () => response.statusCode === 413 && !request[HAS_ARRIVED] && receiver.countWrongSecret(),
-      );
-    } else if (match !== "other" && request.headers["content-type"]) {
-      request[CONTENT_TYPE] = request.headers["content-type"];
+function onRequest(message: unknown): void {
+  const { request, response } = message as { request: Request; response: ServerResponse };
+  const strangers: Receiver[] = [];
+  for (const weakReceiver of receivers) {
+    const receiver = weakReceiver.deref();
+    const match = receiver?.match(request.method, request.url ?? "");
+    if (!receiver) receivers.delete(weakReceiver);
+    else if (match === "wrong") strangers.push(receiver);
+    else if (match !== "other") {
+      request[CONTENT_TYPE] ??= request.headers["content-type"];
       delete request.headers["content-type"];
+      return;
     }
+  }
+  if (receivers.size === 0) unsubscribe(REQUEST_START, onRequest);
+  if (strangers.length === 0) return;
+
+  // A request to an old secret is the app's, and is left alone. If a parser refuses it, it must still be counted.
+  response.once("finish", () => {
+    if (response.statusCode === 413 && !request[HAS_ARRIVED])
+      for (const receiver of strangers) receiver.countWrongSecret();
   });
 }
 

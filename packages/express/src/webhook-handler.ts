@@ -22,7 +22,7 @@ export function webhookHandler<Context = unknown, Response = EngineResponse>(
 ): WebhookHandler<Context, Response> {
   const inbox = toInbox(optionsOrInbox);
   const internals = internalsOf(inbox);
-  hideFromBodyParsers(new WeakRef(internals.receiver));
+  hideFromBodyParsers(internals.receiver);
 
   const handler = (request: IncomingMessage, response: ServerResponse, next?: (error?: unknown) => void): void => {
     const passOn = (): void => (next ? next() : sendReply(response, NOT_FOUND));

@@ -66,7 +66,7 @@ export class Receiver {
   }
 
   countWrongSecret(): void {
-    this.#parts.onWrongSecret();
+    if (!this.#isClosed) this.#parts.onWrongSecret();
   }
 
   /** The answer, or null for a request that is not ours: at once if that is clear, and always with its body unread. */

@@ -13,7 +13,7 @@ const ADVICE: [RegExp, string][] = [
   [
     // A statement that misuses a full-text table gets CORRUPT_VTAB, and that is its own fault.
     /^SQLITE_CORRUPT(?!_VTAB)/,
-    "The file is corrupt. Restore a backup, or move it aside and salvage it with `sqlite3 FILE .recover`",
+    "The file is corrupt. Move it aside with its -wal and -shm files. Restore a backup in its place, or salvage it with `sqlite3 FILE .recover`",
   ],
   [
     /^(SQLITE_(READONLY|CANTOPEN|PERM)|E(ACCES|PERM|ROFS|NOTDIR|EXIST|NOENT)$)/,

@@ -1,8 +1,9 @@
-import { accessSync, chmodSync, constants, existsSync, mkdirSync, statSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import type Sqlite from "better-sqlite3";
-import { type ColumnTypes, SCHEMA_VERSION_SQL, upgradeScript } from "../store/schema.ts";
+import { type ColumnTypes, upgradeScript } from "../store/schema.ts";
+import { checkFiles, checkIntegrity, schemaVersion } from "./inspect.ts";
 
 export const MEMORY = ":memory:";
 export const COLUMN_TYPES: ColumnTypes = { id: "INTEGER PRIMARY KEY", int: "INTEGER", bytes: "BLOB" };
@@ -19,22 +20,28 @@ export interface OpenSettings {
 const BUSY_TIMEOUT_MS = 20;
 const PAGE_BYTES = 16_384;
 const MAX_IDLE_WAL_BYTES = 64 * 1024 * 1024;
-/** A full check reads the whole file, so only a small one gets it. In a larger one, SQLite reports damage as it meets it. */
-const MAX_CHECKED_BYTES = 32 * 1024 * 1024;
 
 export function openForWriting({ path, mayMigrate, resolveFrom }: OpenSettings): Sqlite.Database {
   const isNew = path !== MEMORY && !existsSync(path);
   if (isNew && !mayMigrate) throw new Error("it does not exist. Check the path, or start the app once to create it");
   if (isNew) mkdirSync(dirname(path), { recursive: true });
-  // SQLite would say only "unable to open database file", or open it for reading and fail later.
-  if (path !== MEMORY) accessSync(isNew ? dirname(path) : path, constants.W_OK);
+  if (path !== MEMORY) checkFiles(path);
+
+  const upgrade = (connection: Sqlite.Database): string | null =>
+    upgradeScript(COLUMN_TYPES, schemaVersion(connection), mayMigrate);
+  const inspect = (connection: Sqlite.Database): boolean => {
+    const isOutdated = upgrade(connection) !== null;
+    if (mayMigrate && path !== MEMORY) checkIntegrity(connection, path);
+    return isOutdated;
+  };
+  // Closing a connection that can write folds the WAL into the file, which would change a file that we refuse.
+  const hasWal = !isNew && existsSync(`${path}-wal`);
+  if (hasWal) connect(path, resolveFrom, inspect, true).close();
 
   return connect(path, resolveFrom, (connection) => {
     // It holds the secret and the payloads.
     if (isNew) chmodSync(path, 0o600);
-    const upgrade = (): string | null => upgradeScript(COLUMN_TYPES, schemaVersion(connection), mayMigrate);
-    const isOutdated = upgrade() !== null;
-    if (mayMigrate) checkIntegrity(connection, path);
+    const isOutdated = hasWal ? upgrade(connection) !== null : inspect(connection);
 
     connection.pragma(`page_size = ${PAGE_BYTES}`);
     connection.pragma("journal_mode = WAL");
@@ -44,7 +51,7 @@ export function openForWriting({ path, mayMigrate, resolveFrom }: OpenSettings):
     connection.pragma("fullfsync = ON");
     connection.pragma(`journal_size_limit = ${MAX_IDLE_WAL_BYTES}`);
     // Asked again under the lock, since another process may have migrated meanwhile.
-    if (isOutdated) connection.transaction(() => connection.exec(upgrade() ?? "")).immediate();
+    if (isOutdated) connection.transaction(() => connection.exec(upgrade(connection) ?? "")).immediate();
   });
 }
 
@@ -53,9 +60,14 @@ export function openForReading({ path, resolveFrom }: OpenSettings): Sqlite.Data
   return connect(path, resolveFrom, () => {});
 }
 
-function connect(path: string, resolveFrom: string, prepare: (connection: Sqlite.Database) => void): Sqlite.Database {
+function connect(
+  path: string,
+  resolveFrom: string,
+  prepare: (connection: Sqlite.Database) => unknown,
+  readonly = false,
+): Sqlite.Database {
   const Database: typeof Sqlite = createRequire(resolveFrom)("better-sqlite3");
-  const connection = new Database(path, { timeout: BUSY_TIMEOUT_MS });
+  const connection = new Database(path, { timeout: BUSY_TIMEOUT_MS, readonly });
   try {
     prepare(connection);
     return connection;
@@ -63,22 +75,4 @@ function connect(path: string, resolveFrom: string, prepare: (connection: Sqlite
     connection.close();
     throw error;
   }
-}
-
-/** Reads only, so that a file which is not ours is left as it was. The app's own tables may be there before ours. */
-function schemaVersion(connection: Sqlite.Database): number {
-  const tables = connection
-    .prepare("SELECT name FROM sqlite_schema WHERE type = 'table' AND name GLOB 'qwh_*'")
-    .pluck()
-    .all();
-  if (tables.length === 0 && connection.pragma("application_id", { simple: true }) === 0) return 0;
-  const version = tables.includes("qwh_meta") ? Number(connection.prepare(SCHEMA_VERSION_SQL).pluck().get()) : 0;
-  if (version > 0) return version;
-  throw new Error("it belongs to another program, and was left untouched. Choose another path");
-}
-
-function checkIntegrity(connection: Sqlite.Database, path: string): void {
-  if (path === MEMORY || statSync(path).size > MAX_CHECKED_BYTES) return;
-  if (connection.pragma("quick_check(1)", { simple: true }) === "ok") return;
-  throw Object.assign(new Error("database disk image is malformed"), { code: "SQLITE_CORRUPT" });
 }

@@ -1,10 +1,13 @@
 import { Worker } from "node:worker_threads";
 import type { HeldLease } from "../store/leases.ts";
 import { StoreUnavailableError } from "../store/store-error.ts";
+import { waitUpTo } from "../support/time.ts";
 import { ExitGuard } from "./exit-guard.ts";
 import type { Answer, Call, ThreadData } from "./messages.ts";
 import type { SqliteSettings } from "./sqlite-database.ts";
 import source from "./worker.ts?bundle";
+
+const CLOSE_TIMEOUT_MS = 5000;
 
 const guards = new Set<ExitGuard>();
 
@@ -43,8 +46,10 @@ export class Thread {
   async close(): Promise<void> {
     const closing = this.#worker && this.call("close");
     this.#isClosed = true;
-    await closing?.catch(() => {});
-    await this.#worker?.terminate();
+    const stopped = Promise.allSettled([closing]).then(() => this.#worker?.terminate());
+    // A statement that never ends cannot be interrupted, and stopping its thread would abort the process.
+    await waitUpTo(CLOSE_TIMEOUT_MS, stopped);
+    this.#worker?.unref();
   }
 
   #start(): Worker {

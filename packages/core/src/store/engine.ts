@@ -22,6 +22,7 @@ export class Engine {
   readonly #leases: Leases;
   #renewal: NodeJS.Timeout | undefined;
   #renewalDueAt = Number.POSITIVE_INFINITY;
+  #startedAt: number | undefined;
   #graceUntil = 0;
   #clockOffset = clockOffset();
   #isStopped = false;
@@ -51,7 +52,9 @@ export class Engine {
 
   async #commit(group: Group): Promise<Committed> {
     const askedAt = performance.now();
-    const committed = await commit(this.#database, group, () => {
+    if (group.demand) this.#startedAt ??= await this.#database.read((reader) => reader.clock());
+    const demand = group.demand && { ...group.demand, startedAt: this.#startedAt };
+    const committed = await commit(this.#database, { ...group, demand }, () => {
       this.#noticeStall(Math.min(askedAt, this.#renewalDueAt));
       return performance.now() >= this.#graceUntil;
     });

@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
 import type { Ledger, PayloadRow } from "../ledger.ts";
 import type { Callback, DeliveryQueue, DeliveryRow } from "../rows.ts";
-import { running } from "../transitions.ts";
+import { LEASE_MS, running } from "../transitions.ts";
 import { deliveryHeads, dueQueues, readHeads } from "./heads.ts";
 import { afterFailure, type Lease } from "./settle.ts";
 
@@ -13,6 +13,8 @@ export interface Demand {
   isIdle: boolean;
   maxAttempts: number;
   timeoutMs: number;
+  /** When the process first claimed, by the database's clock. The engine fills it in. */
+  startedAt?: number;
 }
 
 export interface Claim extends Lease {
@@ -45,6 +47,7 @@ export async function claim(ledger: Ledger, demand: Demand, mayReclaim: boolean)
   const stored = await readHeads(ledger.transaction, deliveryHeads([...queues, "lease"]));
   if (mayReclaim && dueQueues(stored, ["lease"], now).length > 0) await reclaim(ledger, demand.maxAttempts);
   await ledger.propagate();
+  const room = await roomFor(ledger, demand, stored.lease, mayReclaim);
 
   const token = randomInt(MAX_TOKEN);
   const rows: DeliveryRow[] = [];
@@ -58,7 +61,7 @@ export async function claim(ledger: Ledger, demand: Demand, mayReclaim: boolean)
 
   // With no backlog, new deliveries are claimed before they are first written.
   if (dueQueues(stored, queues, now).length === 0 && !unsaved.some((row) => row.alone)) {
-    unsaved.slice(0, demand.slots).forEach(start);
+    unsaved.slice(0, room).forEach(start);
     return rows;
   }
 
@@ -66,13 +69,34 @@ export async function claim(ledger: Ledger, demand: Demand, mayReclaim: boolean)
   const heads = await readHeads(ledger.transaction, deliveryHeads(queues));
   // A delivery that must run alone stops all other claims, so that the process drains and can take it.
   const alone = dueQueues(heads, aloneQueues(demand.callbacks), now);
-  const slots = alone.length > 0 ? Math.min(demand.slots, Number(demand.isIdle)) : demand.slots;
+  const slots = alone.length > 0 ? Math.min(demand.slots, Number(demand.isIdle)) : room;
   for (const queue of alone.length > 0 ? alone : dueQueues(heads, demand.callbacks, now)) {
     if (rows.length === slots) break;
     const where = "queue = ? AND queue_at <= ? ORDER BY queue_at, id LIMIT ?";
     (await ledger.deliveries.take(where, queue, now, slots - rows.length)).forEach(start);
   }
   return rows;
+}
+
+/**
+ * After a restart, slots are kept for the leases that nobody has renewed since. Otherwise slow callbacks from a backlog
+ * would fill them all before those leases lapse. One slot is never kept, so that new work goes on meanwhile.
+ */
+async function roomFor(
+  ledger: Ledger,
+  demand: Demand,
+  firstLease: number | undefined,
+  mayReclaim: boolean,
+): Promise<number> {
+  const staleBefore = (demand.startedAt ?? 0) + LEASE_MS;
+  if (firstLease === undefined || firstLease >= staleBefore) return demand.slots;
+  const stale = await ledger.transaction.query(
+    "SELECT id FROM qwh_deliveries WHERE queue = 'lease' AND queue_at > ? AND queue_at < ? LIMIT ?",
+    mayReclaim ? ledger.now : 0,
+    staleBefore,
+    demand.slots,
+  );
+  return Math.max(demand.slots - stale.length, Number(demand.isIdle));
 }
 
 /**
