@@ -50,6 +50,7 @@ function startHost(env, ...args) {
 /** Stands between a host and the server, on loopback. While `isSilent`, it takes connections and passes nothing on. */
 async function startProxy(url) {
   const sockets = new Set();
+  let stallText;
   const proxy = {
     isSilent: false,
     cut() {
@@ -59,6 +60,14 @@ async function startProxy(url) {
     forget() {
       for (const socket of sockets) socket.removeAllListeners("data").on("data", () => socket.resetAndDestroy());
     },
+    /** Stops passing on what the connections that are open now send. New ones work. */
+    mute() {
+      for (const socket of sockets) socket.removeAllListeners("data");
+    },
+    /** Falls silent for good part of the way through the first message that holds `text`. */
+    stallAt(text) {
+      stallText = text;
+    },
     close() {
       server.close();
       proxy.cut();
@@ -66,9 +75,13 @@ async function startProxy(url) {
   };
   const relay = (from, to) => {
     sockets.add(from);
-    from.on("data", (bytes) => proxy.isSilent || to.write(bytes));
+    from.on("data", (bytes) => {
+      if (proxy.isSilent) return;
+      proxy.isSilent = stallText !== undefined && bytes.includes(stallText);
+      to.write(proxy.isSilent ? bytes.subarray(0, bytes.indexOf(stallText)) : bytes);
+    });
     from.on("error", () => {});
-    from.on("close", () => sockets.delete(from) && to.destroy());
+    from.on("close", () => sockets.delete(from) && !(stallText && proxy.isSilent) && to.destroy());
   };
   const server = createServer({ noDelay: true }, (host) => {
     const postgres = connect({ host: "127.0.0.1", port: new URL(url).port, noDelay: true });

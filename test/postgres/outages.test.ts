@@ -14,6 +14,49 @@ describe.skipIf(!postgresUrl).concurrent("outages", () => {
   for (const kind of ["our pool", "the app's pool"]) describe(`with ${kind}`, () => outages(kind));
 });
 
+describe.skipIf(!postgresUrl).concurrent("a host that falls silent in the middle of a statement", () => {
+  const WAIT = { timeout: 40_000, interval: 250 };
+
+  async function stalling({ store, open, newProxy }, text, options) {
+    const proxy = await newProxy(postgresUrl);
+    proxy.stallAt(text);
+    return [open({ ...store, connectionString: proxy.url }, options), proxy];
+  }
+
+  test("does not keep a redelivery from another host", async ({ store, open, newProxy, expect }) => {
+    const [silent, proxy] = await stalling({ store, open, newProxy }, "stall here");
+    const payload = completedDelivery({ response: { text: "stall here" } });
+    void post(silent, payload);
+    await expect.poll(() => proxy.isSilent).toBe(true);
+
+    const healthy = open(store);
+    await expect.poll(async () => (await post(healthy, payload)).status, WAIT).toBe(200);
+  });
+
+  test("does not keep the deliveries that it was claiming", async ({ store, open, newProxy, expect }) => {
+    await post(open(store), delivery("locked"));
+    // The state is a parameter of the update that claims the row.
+    const [, proxy] = await stalling({ store, open, newProxy }, '"state":"running"', { onCompleted() {} });
+    await expect.poll(() => proxy.isSilent).toBe(true);
+
+    await expect.poll(stateOf(open(store, { onCompleted() {} }), "locked"), WAIT).toBe("done");
+  });
+
+  test("does not keep the rows that its run.write had locked", async ({ place, store, open, newProxy, expect }) => {
+    const table = place.table("once");
+    await place.query(`CREATE TABLE ${table} (id INT PRIMARY KEY)`);
+    const onCompleted = (_, run) => {
+      run.write(`INSERT INTO ${table} VALUES (1)`);
+      run.write("SELECT CAST($1 AS TEXT)", ["stall here"]);
+    };
+    const [silent, proxy] = await stalling({ store, open, newProxy }, "stall here", { onCompleted });
+    await post(silent, delivery("writing"));
+    await expect.poll(() => proxy.isSilent).toBe(true);
+
+    await expect.poll(stateOf(open(store, { onCompleted }), "writing"), WAIT).toBe("done");
+  });
+});
+
 function outages(kind) {
   /** The app's pool is as most apps make it: with no timeouts, and no listener for errors. */
   function storeAt(connectionString, { schema }) {
@@ -98,17 +141,20 @@ function outages(kind) {
     await finish(inbox, store);
   });
 
-  test("a connection that died while a function was frozen costs no 503", async ({ place, open, newProxy, expect }) => {
-    const proxy = await newProxy(postgresUrl);
-    const store = storeAt(proxy.url, place);
-    const inbox = open(store, { background: false });
-    await Promise.all([inbox.stats(), inbox.stats(), inbox.stats()]);
+  test.for(["forget", "mute"])(
+    "connections that died in the pool cost no 503 (%s)",
+    async (death, { place, open, newProxy, expect }) => {
+      const proxy = await newProxy(postgresUrl);
+      const store = storeAt(proxy.url, place);
+      const inbox = open(store, { background: false });
+      await Promise.all(Array.from({ length: 10 }, () => inbox.stats()));
 
-    proxy.forget();
+      proxy[death]();
 
-    expect((await post(inbox, delivery("thawed"))).status).toBe(200);
-    await finish(inbox, store);
-  });
+      expect((await post(inbox, delivery("thawed"))).status).toBe(200);
+      await finish(inbox, store);
+    },
+  );
 
   test("close() ends the calls that wait for a silent server", async ({ place, open, newProxy, expect }) => {
     const proxy = await newProxy(postgresUrl);

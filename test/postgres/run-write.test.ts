@@ -46,6 +46,40 @@ for (const [name, url] of Object.entries({ Postgres: postgresUrl, PgBouncer: pgb
       expect(rows.map(Object.values)).toEqual([[...values.slice(0, -1), String(2n ** 60n), true]]);
     });
 
+    test("stores values that convert themselves as pg does", async ({ place, open, store, table, expect }) => {
+      class Money {
+        #amount = "5.00";
+        toPostgres() {
+          return this.#amount;
+        }
+      }
+      const values = [
+        new Money(),
+        { toPostgres: () => "literal" },
+        { url: new URL("http://a.example/") },
+        [new Money()],
+      ];
+      const sql = `INSERT INTO ${table} VALUES ($1), ($2), ($3), ($4)`;
+
+      const inbox = await runTogether({ open, store }, { task: (run) => run.write(sql, values) });
+
+      await expect.poll(stateOf(inbox, "task")).toBe("done");
+      const stored = (await place.query(`SELECT id FROM ${table}`)).map(({ id }) => id);
+      expect(stored).toEqual(["5.00", "literal", '{"url":"http://a.example/"}', '{"5.00"}']);
+    });
+
+    test("a group does not wait for one member's lock", async ({ open, store, table, lock, expect }) => {
+      const inbox = await runTogether(
+        { open, store },
+        { free: (run) => run.write("SELECT 1"), blocked: (run) => run.write(`INSERT INTO ${table} VALUES ('a')`) },
+      );
+
+      // Sooner than the statement timeout, which would also break up the group.
+      await expect.poll(stateOf(inbox, "free"), { timeout: 9000 }).toBe("done");
+      await lock.release();
+      await expect.poll(() => inbox.get("blocked")).toMatchObject({ state: "done", attempts: 1 });
+    });
+
     test("a faulty statement costs only its own attempt", async ({ place, open, store, table, expect }) => {
       const circular = {};
       circular.self = circular;
@@ -57,6 +91,8 @@ for (const [name, url] of Object.entries({ Postgres: postgresUrl, PgBouncer: pgb
         deferred: [`INSERT INTO ${table} VALUES ('e', 'nobody')`, [], /foreign key/],
         smuggled: ["SELECT 1; COMMIT", [], /multiple commands/],
         internal: ["DO 'BEGIN RAISE internal_error; END'", [], /internal_error/],
+        memory: ["DO 'BEGIN RAISE out_of_memory; END'", [], /out_of_memory/],
+        limit: ["DO 'BEGIN RAISE configuration_limit_exceeded; END'", [], /limit_exceeded/],
         role: ["SELECT set_config('role', 'pg_monitor', true)", [], /permission denied/],
       };
       const callbacks = Object.entries({ ...faults, innocent: ["SELECT 1"] }).map(([id, [sql, params]]) => [
@@ -69,7 +105,7 @@ for (const [name, url] of Object.entries({ Postgres: postgresUrl, PgBouncer: pgb
 
       const inbox = await runTogether({ open, store }, Object.fromEntries(callbacks));
 
-      await expect.poll(async () => (await inbox.stats()).counts).toMatchObject({ done: 1, dead: 8 });
+      await expect.poll(async () => (await inbox.stats()).counts).toMatchObject({ done: 1, dead: 10 });
       for (const [id, [, , cause]] of Object.entries(faults)) expect((await inbox.get(id)).lastError).toMatch(cause);
       expect(await place.query(`SELECT id FROM ${table}`)).toEqual([{ id: "innocent" }]);
     });

@@ -164,3 +164,24 @@ test("run.write that misuses a full-text table fails its attempt, and is not tak
     .poll(() => inbox.get("one"))
     .toMatchObject({ state: "dead", lastError: expect.stringContaining("run.write") });
 });
+
+test.for([
+  ["a table that is out of ids", null, /AUTOINCREMENT/],
+  ["a parameter that cannot reach the store's thread", () => {}, /could not be cloned/],
+])("run.write on SQLite with %s fails only its own attempt", async ([, id, cause]) => {
+  const place = newPlace();
+  await place.query("CREATE TABLE counted (id INTEGER PRIMARY KEY AUTOINCREMENT)");
+  await place.query("INSERT INTO counted VALUES (9223372036854775807)");
+  const gate = newGate();
+  const onCompleted = async ({ task }, run) => {
+    await gate.opened;
+    run.write("INSERT INTO counted VALUES (?)", [task.id === "faulty" ? id : 1]);
+  };
+  const inbox = newInbox(place, { onCompleted, retry: { maxAttempts: 1 } });
+
+  await postTasks(inbox, "faulty", "innocent");
+  gate.open();
+
+  await expect.poll(() => countsOf(inbox)).toEqual({ dead: 1, done: 1 });
+  expect((await inbox.get("faulty")).lastError).toMatch(cause);
+});

@@ -6,7 +6,7 @@ export { type Visit, visitInbox } from "./inbox/visit.ts";
 export { type Body, type Incoming, PROBE_HEADER, type Receiver } from "./receive/receiver.ts";
 export { NOT_FOUND, type Reply } from "./receive/replies.ts";
 export { fromWebRequest, toWebResponse, webBody } from "./receive/web.ts";
-export type { Database, Locks, Param, ReadConnection, Transaction, UserWrite } from "./store/database.ts";
+export type { Database, GroupWrites, Locks, Param, ReadConnection, Transaction, UserWrite } from "./store/database.ts";
 export { Engine } from "./store/engine.ts";
 export { DISCARDABLE, REPLAYABLE } from "./store/operations/mend.ts";
 export { STATES, TASK_STATES } from "./store/rows.ts";

@@ -2,6 +2,8 @@ import { deferred, waitUpTo } from "@querying-webhooks/core/internal";
 import type pg from "pg";
 
 export const CONNECT_TIMEOUT_MS = 8000;
+/** A live connection answers a statement that has nothing to wait for within this. */
+export const PROMPT_MS = 2000;
 const END_TIMEOUT_MS = 500;
 const NO_CONNECTION = `no connection within ${CONNECT_TIMEOUT_MS / 1000} s: the server does not answer, or the pool is all in use`;
 
@@ -45,6 +47,18 @@ export class Connections {
     if (!this.#lent.delete(client)) return;
     if (isSound) client.off("error", this.#ignore);
     client.release(!isSound);
+  }
+
+  /** Drops the idle connections that do not answer. Whatever broke one has usually broken them all. */
+  async dropBroken(): Promise<void> {
+    const probe = async (): Promise<void> => {
+      const client = await this.borrow();
+      await client.query({ text: "SELECT", query_timeout: PROMPT_MS } as pg.QueryConfig).then(
+        () => this.giveBack(client, true),
+        () => this.giveBack(client, false),
+      );
+    };
+    await Promise.allSettled(Array.from({ length: this.#pool.idleCount }, probe));
   }
 
   async close(): Promise<void> {

@@ -24,9 +24,16 @@ export function isDeadlock(error: unknown): boolean {
   return /^40(001|P01)/.test(codeOf(error));
 }
 
-/** Whether the server was short of something, or unwell: no statement is to blame for that. */
+export function isTimeout(error: unknown): boolean {
+  return codeOf(error) === "57014";
+}
+
+/**
+ * Whether the server was short of something, or unwell: no statement is to blame for that. But one that runs out of
+ * memory (53200) or passes a configured limit (53400) would do so every time.
+ */
 export function isServerFault(error: unknown): boolean {
-  return /^(53|58|XX00[12]|25006)/.test(codeOf(error)) || isDeadlock(error);
+  return /^(53[013]00|58|XX00[12]|25006)/.test(codeOf(error)) || isDeadlock(error);
 }
 
 /** Whether a statement was refused for its names or its role's rights. */

@@ -1,14 +1,13 @@
 import { hash, randomInt } from "node:crypto";
-import type { Database, Locks, ReadConnection, Transaction, UserWrite } from "@querying-webhooks/core/internal";
-import type { Connections } from "./connections.ts";
-import { isDeadlock, isRefusal, isServerFault, unavailable } from "./faults.ts";
+import type { Database, GroupWrites, Locks, ReadConnection, Transaction } from "@querying-webhooks/core/internal";
+import { type Connections, PROMPT_MS } from "./connections.ts";
+import { Evictor } from "./evictor.ts";
+import { isDeadlock, isRefusal, isServerFault, isTimeout, unavailable } from "./faults.ts";
 import { isOutdated, migrate } from "./migrate.ts";
-import { Session, WritesGoFirst } from "./session.ts";
+import { Session } from "./session.ts";
 import { Translator } from "./translator.ts";
 
 const MAX_TRIES = 6;
-/** A connection that fails sooner than this was broken while it lay in the pool, as after a serverless freeze. */
-const STALE_MS = 1000;
 const SHARDS = 8;
 const MAX_LOCK_KEY = 2 ** 31 - 1;
 
@@ -31,6 +30,7 @@ export class PostgresDatabase implements Database {
   readonly #clock: (() => number) | undefined;
   readonly #translator: Translator;
   readonly #lockSpace: number;
+  readonly #evictor: Evictor;
   readonly #shard = randomInt(SHARDS);
   #opened: Promise<void> | undefined;
 
@@ -42,6 +42,7 @@ export class PostgresDatabase implements Database {
     this.#clock = clock;
     this.#translator = new Translator(schema);
     this.#lockSpace = hash("sha1", `querying-webhooks ${schema}`, "buffer").readUInt32BE() >>> 1;
+    this.#evictor = new Evictor(this.#lockSpace);
   }
 
   async read<Result>(work: (reader: ReadConnection) => Promise<Result>): Promise<Result> {
@@ -49,9 +50,13 @@ export class PostgresDatabase implements Database {
     return this.#transact(null, work);
   }
 
-  async write<Result>(locks: Locks, work: (transaction: Transaction) => Promise<Result>): Promise<Result> {
+  async write<Result>(
+    locks: Locks,
+    work: (transaction: Transaction) => Promise<Result>,
+    writes: GroupWrites = [],
+  ): Promise<Result> {
     await this.#open();
-    return this.#transact(locks, work);
+    return this.#transact(locks, work, writes);
   }
 
   #open(): Promise<void> {
@@ -66,45 +71,53 @@ export class PostgresDatabase implements Database {
   }
 
   /** `locks` is null for a read. */
-  async #transact<Result>(locks: Locks | null, work: (session: Session) => Promise<Result>): Promise<Result> {
+  async #transact<Result>(
+    locks: Locks | null,
+    work: (session: Session) => Promise<Result>,
+    writes: GroupWrites = [],
+  ): Promise<Result> {
     const begin = locks === null ? BEGIN_READ : BEGIN_WRITE;
     const prepare = [SETTINGS, ...this.#lockStatements(locks), NOW].join("; ");
-    let userWrites: readonly UserWrite[] = [];
+    // Nobody waits for lock -1. It shows the evictor whose transaction this is, while it holds no other lock of ours.
+    const mark = `SELECT pg_advisory_xact_lock_shared(${this.#lockSpace}, -1)`;
+    const hasWrites = writes.length > 0;
 
     for (let tries = 1; ; tries++) {
       const client = await this.#connections.borrow().catch((error) => {
         throw unavailable(this.#schema, error);
       });
       const session = new Session(client, this.#translator, this.#shard);
-      const borrowedAt = performance.now();
       let stage: "begin" | "userWrites" | "work" = "begin";
       let isSound = true;
       try {
-        if (userWrites.length > 0) {
-          await session.script(begin);
+        if (locks !== null && this.#evictor.isDue) await this.#evictor.evict(session);
+        // A connection can die in the pool without a word, as in a serverless freeze, so the first try is impatient.
+        const timeoutMs = tries === 1 ? PROMPT_MS : undefined;
+        let [row] = await session.script<{ now: number }>(`${begin}; ${hasWrites ? mark : prepare}`, timeoutMs);
+        if (hasWrites) {
           stage = "userWrites";
-          await session.runFirst(userWrites);
+          await session.runUserWrites(writes);
           stage = "work";
+          [row] = await session.script<{ now: number }>(prepare);
         }
-        const [row] = await session.script<{ now: number }>(stage === "begin" ? `${begin}; ${prepare}` : prepare);
         stage = "work";
         session.now = this.#clock?.() ?? (row?.now as number);
         const result = await work(session);
-        await session.commit();
+        await session.script("COMMIT");
         return result;
       } catch (error) {
         isSound = await session.rollBack();
-        if (error instanceof WritesGoFirst) {
-          userWrites = error.writes;
+        if (stage === "begin" && tries === 1) {
+          if (!isSound) await this.#connections.dropBroken();
           continue;
         }
-        const wasStale = stage === "begin" && !isSound && performance.now() - borrowedAt < STALE_MS;
-        if ((wasStale || isDeadlock(error)) && tries < MAX_TRIES) continue;
+        const isFreed = isSound && isTimeout(error) && (await this.#evictor.evict(session).catch(() => false));
+        if ((isFreed || isDeadlock(error)) && tries < MAX_TRIES) continue;
         // A callback's statement can also take away our rights, by setting the role.
         const isUsersFault =
           stage === "userWrites"
             ? error instanceof TypeError || (isSound && !isServerFault(error))
-            : userWrites.length > 0 && isRefusal(error);
+            : hasWrites && isRefusal(error);
         throw isUsersFault ? error : unavailable(this.#schema, error);
       } finally {
         this.#connections.giveBack(client, isSound);

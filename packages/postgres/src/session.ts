@@ -1,5 +1,6 @@
 import {
   fromStoredText,
+  type GroupWrites,
   hexByte,
   type Param,
   type ReadConnection,
@@ -7,14 +8,15 @@ import {
   searchSql,
   type Transaction,
   toStoredText,
-  type UserWrite,
 } from "@querying-webhooks/core/internal";
 import pg from "pg";
+import { PROMPT_MS } from "./connections.ts";
 import type { Translator } from "./translator.ts";
 
 /** Past the server's own timeout, so this fires only when the network has gone silent. */
 const SILENCE_TIMEOUT_MS = 12_000;
-const ROLLBACK_TIMEOUT_MS = 2000;
+/** Two groups that want the same rows would otherwise stall until the server looks for a deadlock, a second later. */
+const GROUP_LOCK_TIMEOUT = "SET LOCAL lock_timeout = '20ms'";
 const ROWS_PER_STATEMENT = 5000;
 const BACKSLASH = 0x5c;
 const SEARCH = searchSql({
@@ -33,24 +35,12 @@ const PARSERS: Record<number, (text: string) => unknown> = {
 const types = { getTypeParser: (type: number) => PARSERS[type] ?? fromStoredText } as pg.CustomTypesConfig;
 const unparsed = { getTypeParser: () => String } as pg.CustomTypesConfig;
 
-/** Asks for the transaction to be run again, with these statements before any of ours. */
-export class WritesGoFirst extends Error {
-  readonly writes: readonly UserWrite[];
-
-  constructor(writes: readonly UserWrite[]) {
-    super();
-    this.writes = writes;
-  }
-}
-
 /** One transaction on one Postgres connection, speaking the store's SQL. No statement is prepared by name. */
 export class Session implements Transaction, ReadConnection {
   readonly shard: number;
   now = 0;
   readonly #client: pg.PoolClient;
   readonly #translator: Translator;
-  /** Statements that have run, and whose claims have yet to be confirmed. */
-  #unconfirmed: readonly UserWrite[] = [];
 
   constructor(client: pg.PoolClient, translator: Translator, shard: number) {
     this.#client = client;
@@ -68,8 +58,8 @@ export class Session implements Transaction, ReadConnection {
   }
 
   /** Runs statements as they are, in one round trip, and gives the rows of the last. */
-  script<Row>(text: string): Promise<Row[]> {
-    return this.#send({ text });
+  script<Row>(text: string, timeoutMs: number = SILENCE_TIMEOUT_MS): Promise<Row[]> {
+    return this.#send({ text, query_timeout: timeoutMs });
   }
 
   async newIds(table: string, count: number): Promise<number[]> {
@@ -103,23 +93,15 @@ export class Session implements Transaction, ReadConnection {
    * Runs callbacks' statements before the transaction takes any lock of the inbox's. So a slow one holds up no
    * arrival, redelivery or lease renewal.
    */
-  async runFirst(writes: readonly UserWrite[]): Promise<void> {
-    for (const { sql, params } of writes) {
+  async runUserWrites(writes: GroupWrites): Promise<void> {
+    if (writes.length > 1) await this.script(GROUP_LOCK_TIMEOUT);
+    for (const { sql, params } of writes.flat()) {
       if (!Array.isArray(params)) throw new TypeError("On Postgres, parameters are an array, for $1, $2 and so on.");
       // The extended protocol takes one statement only, so none can smuggle in a COMMIT.
       await this.#send({ text: sql, values: params, queryMode: "extended", types: unparsed });
     }
     // Left until the commit, a deferred constraint would be checked under our locks.
-    await this.script("SET CONSTRAINTS ALL IMMEDIATE");
-    this.#unconfirmed = writes;
-  }
-
-  /** The claims are locked by now. The transaction goes on only if it began with exactly the writes that they allow. */
-  async runUserWrites(writes: readonly UserWrite[]): Promise<void> {
-    const ran = this.#unconfirmed;
-    if (writes.length !== ran.length || writes.some((write, position) => write !== ran[position]))
-      throw new WritesGoFirst(writes);
-    this.#unconfirmed = [];
+    await this.script("SET CONSTRAINTS ALL IMMEDIATE; SET LOCAL lock_timeout TO DEFAULT");
   }
 
   async search(ids: readonly number[], text: string): Promise<number[]> {
@@ -128,14 +110,9 @@ export class Session implements Transaction, ReadConnection {
     return rows.map(({ id }) => id);
   }
 
-  async commit(): Promise<void> {
-    if (this.#unconfirmed.length > 0) throw new WritesGoFirst([]);
-    await this.script("COMMIT");
-  }
-
   /** Resolves with whether the connection is still sound. */
   rollBack(): Promise<boolean> {
-    return this.#send({ text: "ROLLBACK", query_timeout: ROLLBACK_TIMEOUT_MS }).then(
+    return this.#send({ text: "ROLLBACK", query_timeout: PROMPT_MS }).then(
       () => true,
       () => false,
     );

@@ -32,3 +32,15 @@ test.each(["INSERT INTO log VALUES ('COMMIT')", "\n  -- Why.\r\n/* How. */ updat
 test("refuses parameters that are not in an array", () => {
   expect(() => toUserWrite("INSERT INTO log VALUES (?)", "one")).toThrow(/as an array/);
 });
+
+test("copies plain data at any depth", () => {
+  const make = () => ({ list: [1], bytes: Buffer.from("a"), date: new Date(0) });
+  const value = make();
+  const { params } = toUserWrite("SELECT $1", [value]);
+
+  value.list.push(2);
+  value.bytes.fill(0);
+  value.date.setTime(1);
+
+  expect(params).toStrictEqual([make()]);
+});

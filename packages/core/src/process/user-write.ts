@@ -29,9 +29,18 @@ export function toUserWrite(sql: string, params: UserWrite["params"] = []): User
     );
   }
   if (typeof params !== "object" || params === null) throw new TypeError("run.write takes its parameters as an array.");
-  return { sql, params: Array.isArray(params) && params.every(isPlain) ? [...params] : structuredClone(params) };
+  return { sql, params: snapshot(params) as UserWrite["params"] };
 }
 
-function isPlain(value: unknown): boolean {
-  return typeof value === "string" || typeof value === "number" || value === null;
+/** Copies plain data. Anything else stays as it is, since a copy would lose the methods that say how to store it. */
+function snapshot(value: unknown, parents: readonly unknown[] = []): unknown {
+  if (typeof value !== "object" || value === null || parents.includes(value)) return value;
+  const copy = (child: unknown): unknown => snapshot(child, [...parents, value]);
+  const prototype = Object.getPrototypeOf(value);
+  if (prototype === Buffer.prototype) return Buffer.from(value as Buffer);
+  if (prototype === Date.prototype || prototype === Uint8Array.prototype) return structuredClone(value);
+  if ("toPostgres" in value || "toJSON" in value) return value;
+  if (Array.isArray(value)) return value.map(copy);
+  if (prototype !== Object.prototype && prototype !== null) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, child]) => [key, copy(child)]));
 }

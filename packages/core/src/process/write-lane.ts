@@ -1,5 +1,5 @@
 import { setImmediate, setTimeout } from "node:timers/promises";
-import type { Settlement } from "../store/operations/settle.ts";
+import { type Settlement, writesOf } from "../store/operations/settle.ts";
 import type { Store } from "../store/store.ts";
 import { StoreUnavailableError } from "../store/store-error.ts";
 import type { Deferred } from "../support/deferred.ts";
@@ -12,8 +12,8 @@ export interface Settling extends Deferred {
 /** How soon a settlement that could not commit is tried again. */
 export const RETRY_MS = 250;
 
-export function hasWrites({ settlement: { outcome } }: Settling): boolean {
-  return outcome.kind === "done" && outcome.writes.length > 0;
+export function hasWrites({ settlement }: Settling): boolean {
+  return writesOf(settlement).length > 0;
 }
 
 /**

@@ -1,3 +1,4 @@
+import { statfsSync } from "node:fs";
 import type Sqlite from "better-sqlite3";
 import type { Param, ReadConnection, Transaction, UserWrite, Value } from "../store/database.ts";
 import { hexByte, searchPattern, searchSql } from "../store/search-pattern.ts";
@@ -5,6 +6,8 @@ import { fromStoredText, toStoredText } from "../store/stored-text.ts";
 
 /** Users may build their SQL afresh for each delivery, so the cache of statements has a limit. */
 const MAX_STATEMENTS = 500;
+/** A disk with this much free has not just refused a write. */
+const ROOM_BYTES = 16 * 2 ** 20;
 const SEARCH = searchSql({ bytes: (sql) => `qwh_matches(${sql})`, text: (sql) => `qwh_matches(CAST(${sql} AS BLOB))` });
 
 /** One SQLite connection, speaking the store's SQL. */
@@ -28,9 +31,11 @@ export class Session implements Transaction, ReadConnection {
   async transact<Result>(
     begin: "BEGIN" | "BEGIN IMMEDIATE",
     work: (session: Session) => Promise<Result>,
+    writes: readonly UserWrite[] = [],
   ): Promise<Result> {
     this.#prepare(begin).run();
     try {
+      this.#runUserWrites(writes);
       this.now = this.#clock();
       this.#lastIds.clear();
       const result = await work(this);
@@ -80,14 +85,26 @@ export class Session implements Transaction, ReadConnection {
     );
   }
 
-  async runUserWrites(writes: readonly UserWrite[]): Promise<void> {
-    for (const { sql, params } of writes) this.#prepare(sql).run(toBindings(sql, params));
-  }
-
   async search(ids: readonly number[], text: string): Promise<number[]> {
     this.#pattern = new RegExp(searchPattern(text, hexByte));
     const rows = await this.query<{ id: number }>(SEARCH, ids);
     return rows.map(({ id }) => id);
+  }
+
+  #runUserWrites(writes: readonly UserWrite[]): void {
+    try {
+      for (const { sql, params } of writes) this.#prepare(sql).run(toBindings(sql, params));
+    } catch (error) {
+      // SQLite has one code for a full disk, which is an outage, and for a table that is out of ids, which is not.
+      if ((error as { code?: string }).code !== "SQLITE_FULL" || !this.#hasRoom()) throw error;
+      throw new Error("SQLITE_FULL, though the disk has room. Has an AUTOINCREMENT column run out of ids?");
+    }
+  }
+
+  #hasRoom(): boolean {
+    if (this.connection.memory) return true;
+    const { bavail, bsize } = statfsSync(this.connection.name);
+    return bavail * bsize > ROOM_BYTES;
   }
 
   #runEach(sql: string, columns: readonly string[], rows: readonly object[]): void {

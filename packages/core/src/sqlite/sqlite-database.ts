@@ -1,6 +1,6 @@
 import { rmSync, statSync, writeFileSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
-import type { Database, Locks, ReadConnection, Transaction } from "../store/database.ts";
+import type { Database, GroupWrites, Locks, ReadConnection, Transaction } from "../store/database.ts";
 import { ExitGuard } from "./exit-guard.ts";
 import { isBusy, isOutage, unavailable } from "./faults.ts";
 import { MEMORY, type OpenSettings, openForReading, openForWriting } from "./open.ts";
@@ -33,7 +33,11 @@ export class SqliteDatabase implements Database {
     return this.#whenUnlocked((session) => session.transact("BEGIN", work));
   }
 
-  write<Result>(_locks: Locks, work: (transaction: Transaction) => Promise<Result>): Promise<Result> {
+  write<Result>(
+    _locks: Locks,
+    work: (transaction: Transaction) => Promise<Result>,
+    writes: GroupWrites = [],
+  ): Promise<Result> {
     return this.#whenUnlocked((session) => {
       // A commit to a file that has been unlinked would succeed, and vanish with the process.
       if (this.#inode !== this.#currentInode()) {
@@ -42,7 +46,7 @@ export class SqliteDatabase implements Database {
           new Error("it was removed or replaced while the app was running. Restart the app"),
         );
       }
-      return session.transact("BEGIN IMMEDIATE", work);
+      return session.transact("BEGIN IMMEDIATE", work, writes.flat());
     });
   }
 

@@ -7,6 +7,9 @@ export interface UserWrite {
   params: readonly unknown[] | Readonly<Record<string, unknown>>;
 }
 
+/** The statements of each attempt that shares a transaction. */
+export type GroupWrites = readonly (readonly UserWrite[])[];
+
 /**
  * Runs our SQL, which is written once in the subset that SQLite and Postgres share. It has `?` placeholders, and two
  * Postgres forms that SQLite translates: `= ANY(?)` for a list, and `FOR UPDATE [SKIP LOCKED]`.
@@ -33,7 +36,6 @@ export interface Transaction extends Reader {
   insert(table: string, rows: readonly object[], onConflict?: string): Promise<void>;
   /** Sets `columns` from each row, found by its `id`. */
   update(table: string, columns: readonly string[], rows: readonly { id: Value }[]): Promise<void>;
-  runUserWrites(writes: readonly UserWrite[]): Promise<void>;
 }
 
 /** The hashes of the task ids and keys that a transaction decides about, or `"all"` to run with no other beside it. */
@@ -42,6 +44,13 @@ export type Locks = readonly number[] | "all";
 /** All that a dialect supplies. Every rule about deliveries, tasks and batches is in `operations/`. */
 export interface Database {
   read<Result>(work: (reader: ReadConnection) => Promise<Result>): Promise<Result>;
-  /** Resolves once the transaction is on stable storage. `work` may be run again after a deadlock. */
-  write<Result>(locks: Locks, work: (transaction: Transaction) => Promise<Result>): Promise<Result>;
+  /**
+   * Runs `writes` and then `work`, and resolves once the transaction is on stable storage. Both may be run again after
+   * a deadlock. A fault of the writes' own is thrown as it is, and never as a `StoreUnavailableError`.
+   */
+  write<Result>(
+    locks: Locks,
+    work: (transaction: Transaction) => Promise<Result>,
+    writes?: GroupWrites,
+  ): Promise<Result>;
 }

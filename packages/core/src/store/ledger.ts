@@ -1,4 +1,4 @@
-import type { Database, Locks, Transaction } from "./database.ts";
+import type { Database, GroupWrites, Locks, Transaction } from "./database.ts";
 import type { BatchRow, DeliveryRow, TaskRow, TaskState } from "./rows.ts";
 import { Table } from "./table.ts";
 import { Totals } from "./totals.ts";
@@ -30,15 +30,21 @@ export class Ledger {
   readonly #batchChanges = new Map<string, BatchChanges>();
   readonly #batchContexts = new Map<string, string | null>();
 
-  /** Runs `work` in one transaction, and saves what it changed. */
-  static write<Result>(database: Database, locks: Locks, work: (ledger: Ledger) => Promise<Result>): Promise<Result> {
-    return database.write(locks, async (transaction) => {
+  /** Runs `writes` and then `work` in one transaction, and saves what it changed. */
+  static write<Result>(
+    database: Database,
+    locks: Locks,
+    work: (ledger: Ledger) => Promise<Result>,
+    writes?: GroupWrites,
+  ): Promise<Result> {
+    const workAndSave = async (transaction: Transaction): Promise<Result> => {
       const ledger = new Ledger(transaction);
       const result = await work(ledger);
       await ledger.save();
       await ledger.totals.save(transaction);
       return result;
-    });
+    };
+    return database.write(locks, workAndSave, writes);
   }
 
   private constructor(transaction: Transaction) {

@@ -4,7 +4,7 @@ import { LEASE_MS } from "../transitions.ts";
 import { type Admission, type Arrival, admit, identify } from "./admit.ts";
 import { type Claim, claim, type Demand, toClaims } from "./claim.ts";
 import { present } from "./identity-index.ts";
-import { type Lease, type Settlement, settle } from "./settle.ts";
+import { type Lease, type Settlement, settle, writesOf } from "./settle.ts";
 
 /** Everything that gathered while the last commit was under way. */
 export interface Group {
@@ -31,8 +31,10 @@ export function commit(database: Database, group: Group, mayReclaim: () => boole
   const identified = arrivals.map(identify);
   const taskHashes = present(identified.map(({ taskHash }) => taskHash));
   const keyHashes = present(identified.map(({ keyHash }) => keyHash));
+  const writes = settlements.map(writesOf).filter(({ length }) => length > 0);
+  let voided: Settlement[] = [];
 
-  return Ledger.write(database, [...taskHashes, ...keyHashes], async (ledger) => {
+  const work = async (ledger: Ledger): Promise<Committed> => {
     const reclaims = mayReclaim();
     // One statement locks every row in order, so that hosts do not deadlock. The `+ 0` keeps it off the primary key.
     const known = await ledger.deliveries.find(
@@ -43,7 +45,9 @@ export function commit(database: Database, group: Group, mayReclaim: () => boole
     );
     const alreadyDead = new Set(known.filter((row) => row.state === "dead"));
 
-    await settle(ledger, settlements);
+    // The writes have run by now. Undoing those of a void claim is what makes `run.write` exactly-once.
+    voided = settle(ledger, settlements).filter((settlement) => writesOf(settlement).length > 0);
+    if (voided.length > 0) throw new Error("A claim was lost before its writes could commit.");
     const admissions = await admit(ledger, identified, known, keyWindowMs);
     const rows = demand ? await claim(ledger, demand, reclaims) : [];
 
@@ -52,6 +56,11 @@ export function commit(database: Database, group: Group, mayReclaim: () => boole
       if (outcome === "stored") positions.set(id, position);
     const dead = [...ledger.touched].filter((row) => row.state === "dead" && !alreadyDead.has(row));
     return { admissions, claims: await toClaims(ledger, rows, positions), dead: dead.map((row) => row.id) };
+  };
+
+  return Ledger.write(database, [...taskHashes, ...keyHashes], work, writes).catch((error) => {
+    if (voided.length === 0) throw error;
+    return commit(database, { ...group, settlements: settlements.filter((one) => !voided.includes(one)) }, mayReclaim);
   });
 }
 

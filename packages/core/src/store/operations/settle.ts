@@ -20,16 +20,19 @@ export interface Settlement extends Lease {
   outcome: Outcome;
 }
 
-/** Ends attempts. One whose token is void changes nothing, and that is what makes `run.write` exactly-once. */
-export async function settle(ledger: Ledger, settlements: readonly Settlement[]): Promise<void> {
-  const writes: UserWrite[][] = [];
-  for (const { id, token, outcome } of settlements) {
-    const row = ledger.deliveries.get(id);
-    if (row?.token !== token) continue;
-    if (outcome.kind === "done" && outcome.writes.length > 0) writes.push(outcome.writes);
-    ledger.changeDelivery(row, { ...changesFor(ledger, row, outcome), token: null });
+export function writesOf({ outcome }: Settlement): UserWrite[] {
+  return outcome.kind === "done" ? outcome.writes : [];
+}
+
+/** Ends attempts, and returns the settlements whose tokens are void. Those change nothing. */
+export function settle(ledger: Ledger, settlements: readonly Settlement[]): Settlement[] {
+  const voided: Settlement[] = [];
+  for (const settlement of settlements) {
+    const row = ledger.deliveries.get(settlement.id);
+    if (row?.token !== settlement.token) voided.push(settlement);
+    else ledger.changeDelivery(row, { ...changesFor(ledger, row, settlement.outcome), token: null });
   }
-  if (writes.length > 0) await ledger.transaction.runUserWrites(writes.flat());
+  return voided;
 }
 
 function changesFor(ledger: Ledger, row: DeliveryRow, outcome: Outcome): Partial<DeliveryRow> {
