@@ -29,9 +29,9 @@ describeOnStores("a batch, over a day and more", (newPlace) => {
     const minutes = [];
     for (const minute of [4, 5, 9, 10, 15, 20, 23, 24 * 60, 24 * 60 + 29, 24 * 60 + 30, 26 * 60]) {
       store.clock.now = start + minute * 60_000;
-      await store.expire();
+      await store.expire({ afterLastPoll: false });
       const polls = await store.claimPolls({ limit: 4, firstAfterMs: schedule.firstAfterMs });
-      await store.recordPolls({ ids: polls.map(({ id }) => id), schedule, waitMs: 0 });
+      await store.recordPolls({ outcomes: polls, schedule, waitMs: 0 });
       if (polls.length > 0) minutes.push(minute);
     }
     expect(minutes).toEqual([5, 10, 15, 23, 24 * 60, 24 * 60 + 30]);
@@ -42,7 +42,7 @@ describeOnStores("a batch, over a day and more", (newPlace) => {
     const track = (...tasks) => store.open(batchToTrack(tasks, { batchId: "run", deadlineMs: HOUR }));
     const isKeptAfter = async (hours) => {
       store.clock.now += hours * HOUR;
-      await store.expire();
+      await store.expire({ afterLastPoll: false });
       await store.runCallbacks();
       await store.runCallbacks();
       await store.prune({ payloadMs: 0, recordMs: 0 });

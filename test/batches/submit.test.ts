@@ -169,7 +169,7 @@ describeOnStores("submit", (newPlace) => {
     const options = { provider, webhookUrl: provider.url };
     const first = newApp(place, { ...options, background: false });
     await first.inbox.submit(tasksOf(2));
-    await first.inbox.tick();
+    await first.inbox.tick({ timeoutMs: 1000 });
     await untilSent(newApp(place, options).inbox);
 
     const [turnedAway, next] = provider.requests;

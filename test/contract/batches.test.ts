@@ -88,7 +88,7 @@ function stepsOn(store, isTracked) {
     },
     expire({ choice }) {
       if (choice < 3) store.clock.now += HOUR;
-      return store.expire();
+      return store.expire({ afterLastPoll: false });
     },
     cancel: () => store.cancel("run"),
     replay: ({ choice }) => mend("replay", choice),

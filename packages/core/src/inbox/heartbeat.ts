@@ -110,7 +110,7 @@ function dutiesOf(runtime: Runtime): Duty[] {
   }
   if (courier) {
     duties.push(
-      { dueAt: (outlook) => courier.nextSendAt(outlook), run: () => courier.send() },
+      { dueAt: (outlook) => courier.nextSendAt(outlook), run: async () => (await courier.send()).sent },
       { dueAt: (outlook) => courier.nextPollAt(outlook), run: async () => (await courier.poll()).polled },
     );
   }

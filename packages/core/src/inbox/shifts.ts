@@ -31,21 +31,19 @@ export function idle(runtime: Runtime): Promise<void> {
 
 export async function tick(runtime: Runtime, timeoutMs: number): Promise<TickCounts> {
   const { processor, courier, wrongSecrets } = runtime;
-  const counts: TickCounts = { sent: 0, polled: 0, recovered: 0, missing: 0, ran: 0, pruned: 0 };
+  const endsAt = performance.now() + timeoutMs;
+  const counts = { sent: 0, missing: 0, ran: 0, pruned: 0 };
+  const polls = { ...NOTHING_POLLED };
   const countAttempt = (): number => counts.ran++;
 
   const doWhatIsDue = async (shift: Shift, signal: AbortSignal): Promise<void> => {
     await runtime.open();
     // Side by side, so that neither a slow provider nor a slow callback uses up the others' time.
     const results = await Promise.allSettled([
+      courier?.sendUntil(endsAt, signal, counts),
+      courier?.pass(signal, polls),
       (async () => {
-        counts.sent = (await courier?.send(signal)) ?? 0;
-      })(),
-      (async () => {
-        const { polled, recovered } = (await courier?.pass(signal)) ?? NOTHING_POLLED;
-        Object.assign(counts, { polled, recovered });
-        // After the polls, so that a result which is only waiting to be fetched is not called missing.
-        counts.missing = await expire(runtime, signal);
+        counts.missing = await expire(runtime, signal, polls);
       })(),
       (async () => {
         counts.pruned = await prune(runtime, signal);
@@ -53,6 +51,7 @@ export async function tick(runtime: Runtime, timeoutMs: number): Promise<TickCou
       processor.claim(),
       wrongSecrets.save(),
     ]);
+    await courier?.rest();
     await drain(runtime, shift, 0);
     for (const result of results) if (result.status === "rejected") throw result.reason;
   };
@@ -66,7 +65,8 @@ export async function tick(runtime: Runtime, timeoutMs: number): Promise<TickCou
     await processor.endTick();
     processor.off("attempted", countAttempt);
   }
-  return counts;
+  const { sent, ...others } = counts;
+  return { sent, polled: polls.polled, recovered: polls.recovered, ...others };
 }
 
 /**

@@ -25,3 +25,9 @@ test("waits after a round that partly failed only for a limit", () => {
 test("waits as long as it is asked to, but looks in on a paused account sooner", () => {
   expect(waitsAfter([{}, failure("limit", 60_000)], [failure("account", 60_000)])).toEqual([60_000, 10_000]);
 });
+
+test("grows with each task that fails, but not when the same one fails again", () => {
+  const rounds = [1, 1, 1, 2, 1, 3].map((suspect) => [{ ...failure("outage"), suspect }]);
+
+  expect(waitsAfter(...rounds)).toEqual([500, 500, 500, 1000, 1000, 2000]);
+});

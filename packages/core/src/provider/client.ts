@@ -68,10 +68,11 @@ export class ProviderClient {
     const { status, body, trouble, neverConnected } = await this.#request(this.#tasksUrl, JSON.stringify(task), signal);
     const taskId = status === 409 ? body.error?.details?.taskId : isSuccess(status) ? body.task?.id : undefined;
     if ((typeof taskId === "string" && taskId !== "") || typeof taskId === "number") {
-      return { outcome: { kind: "accepted", taskId: String(taskId) } };
+      return { outcome: { kind: "accepted", taskId: String(taskId), ...(status === 409 && { existed: true }) } };
     }
-    if (trouble.kind === "account" || trouble.kind === "limit" || neverConnected)
-      return { outcome: { kind: "deferred", keepsPlace: true }, trouble };
+    // A firewall's 403, or a 402 for one costly task, looks the same, so another task is tried next.
+    if (trouble.kind === "account") return { outcome: { kind: "deferred", keepsPlace: false }, trouble };
+    if (trouble.kind === "limit" || neverConnected) return { outcome: { kind: "deferred", keepsPlace: true }, trouble };
     const isRefusal = status >= 300 && status < 500 && status !== 409;
     if (isRefusal && TASK_FAULTS.includes(trouble.error.code as string))
       return { outcome: { kind: "rejected", error: trouble.error } };

@@ -6,11 +6,13 @@ import type { Store } from "../store/store.ts";
 import { Chore } from "../support/chore.ts";
 import { waitUpTo } from "../support/time.ts";
 import { NOTHING_POLLED, type Polled, type Poller } from "./poller.ts";
-import type { Sender } from "./sender.ts";
+import type { Sender, Sent } from "./sender.ts";
 
 const NEVER = Number.POSITIVE_INFINITY;
 /** A pass waits out the pauses that keep polling polite, but not a provider that is in trouble. */
 const MAX_PAUSE_IN_A_PASS_MS = 1500;
+const MAX_WAIT_TO_SEND_MS = 5000;
+const MAX_FRUITLESS_WAITS = 2;
 const RECORD_MS = 500;
 
 /** All dealings with the provider: what is due, and the loops that send and poll it. */
@@ -37,43 +39,58 @@ export class Courier {
     return Math.max(this.#firstDuePoll(outlook, this.#poller.schedule.firstAfterMs), outlook.heads.pollAfter ?? 0);
   }
 
-  /** Sends until nothing is due, and returns how many tasks the provider accepted. */
-  async send(signal?: AbortSignal): Promise<number> {
-    const stop = this.#stopSignal(signal);
-    let sent = 0;
-    while (!this.#isClosing && !stop.aborted) {
-      const accepted = await this.#sending.run(() => this.#sender.round(stop));
-      if (accepted === null) break;
-      sent += accepted;
-    }
-    return sent;
+  /** When the provider last answered a poll, by `performance.now()`. */
+  get pollAnsweredAt(): number {
+    return this.#poller.answeredAt;
   }
 
-  /** Polls until nothing is due, or the provider has earned a rest. */
-  async poll(signal?: AbortSignal, demand?: Partial<PollDemand>): Promise<Polled> {
+  /** Sends until nothing is due. Slow requests may still be under way. */
+  async send(signal?: AbortSignal, tally: Sent = { sent: 0 }): Promise<Sent> {
     const stop = this.#stopSignal(signal);
-    let total = NOTHING_POLLED;
-    while (!this.#isClosing && !stop.aborted) {
-      const round = await this.#polling.run(() => this.#poller.round(stop, demand));
-      if (round.polled === 0) break;
-      total = sum(total, round);
+    while (await this.#sending.run(() => this.#sender.round(stop, tally)));
+    return tally;
+  }
+
+  /** Sends, and sits out the short waits that end before `endsAt` for as long as they lead to progress. */
+  async sendUntil(endsAt: number, signal: AbortSignal, tally: Sent): Promise<void> {
+    for (let waits = 0; ; waits++) {
+      const { sent } = tally;
+      await this.send(signal, tally);
+      await this.#sender.requests.rest();
+      if (tally.sent > sent) waits = 0;
+      if (this.#isClosing || waits === MAX_FRUITLESS_WAITS) return;
+      const outlook = await this.#store.peek();
+      const waitMs = Math.max(this.nextSendAt(outlook) - outlook.now, 0) + 1;
+      if (waitMs > Math.min(MAX_WAIT_TO_SEND_MS, endsAt - performance.now())) return;
+      if ((await this.#store.meta()).pause) return;
+      await setTimeout(waitMs);
     }
-    return total;
+  }
+
+  /** Polls until nothing is due, or the provider has earned a rest. Slow requests may still be under way. */
+  async poll(
+    signal?: AbortSignal,
+    tally: Polled = { ...NOTHING_POLLED },
+    demand?: Partial<PollDemand>,
+  ): Promise<Polled> {
+    const stop = this.#stopSignal(signal);
+    while (await this.#polling.run(() => this.#poller.round(stop, tally, demand)));
+    return tally;
   }
 
   /** Polls each task that is overdue now, once. */
-  async pass(signal?: AbortSignal): Promise<Polled> {
+  async pass(signal?: AbortSignal, tally: Polled = { ...NOTHING_POLLED }): Promise<Polled> {
     const { overdueAfterMs: firstAfterMs } = this.#poller.schedule;
     const { now: dueBy } = await this.#store.peek();
-    let total = NOTHING_POLLED;
     while (!this.#isClosing && !signal?.aborted) {
-      total = sum(total, await this.poll(signal, { dueBy, firstAfterMs }));
+      await this.poll(signal, tally, { dueBy, firstAfterMs });
       const outlook = await this.#store.peek();
       const pauseMs = (outlook.heads.pollAfter ?? 0) - outlook.now;
       if (this.#firstDuePoll(outlook, firstAfterMs) > dueBy || pauseMs > MAX_PAUSE_IN_A_PASS_MS) break;
       await setTimeout(Math.max(pauseMs, 1));
     }
-    return total;
+    await this.#poller.requests.rest();
+    return tally;
   }
 
   /** A pass that also takes the tasks which are backing off. */
@@ -82,10 +99,18 @@ export class Courier {
     return this.pass();
   }
 
+  /** Waits for the rounds that have begun, and for their slow requests. */
+  async rest(): Promise<void> {
+    await Promise.all([this.#sending.rest(), this.#polling.rest()]);
+    await Promise.all([this.#sender.requests.rest(), this.#poller.requests.rest()]);
+  }
+
   /** Lets the requests under way finish within `timeoutMs`, and records what became of them. */
   async close(timeoutMs: number): Promise<void> {
     this.#isClosing = true;
-    const rested = Promise.all([this.#sending.rest(), this.#polling.rest()]);
+    this.#sender.requests.close();
+    this.#poller.requests.close();
+    const rested = this.rest();
     await waitUpTo(timeoutMs, rested);
     this.#cutOff.abort();
     await waitUpTo(RECORD_MS, rested);
@@ -101,8 +126,4 @@ export class Courier {
     setMaxListeners(0, stop);
     return stop;
   }
-}
-
-function sum(a: Polled, b: Polled): Polled {
-  return { polled: a.polled + b.polled, recovered: a.recovered + b.recovered, failed: a.failed + b.failed };
 }

@@ -1,12 +1,21 @@
 import type { Store } from "../store/store.ts";
 import type { Log } from "../support/log.ts";
 import { Backoff } from "./backoff.ts";
-import type { ProviderClient, Trouble } from "./client.ts";
+import type { ProviderClient, SendAnswer, Trouble } from "./client.ts";
+import { Requests } from "./requests.ts";
 
 const MAX_AT_ONCE = 16;
+/** How many slow requests may be left behind before they hold up new ones. */
+const MAX_LEFT_BEHIND = 3;
+
+export interface Sent {
+  /** Tasks that the provider accepted. */
+  sent: number;
+}
 
 /** Sends the outbox. The plan's limit is not published, so it sends more at once until the provider says to wait. */
 export class Sender {
+  readonly requests: Requests;
   readonly #store: Store;
   readonly #client: ProviderClient;
   readonly #log: Log;
@@ -16,26 +25,36 @@ export class Sender {
   #isPaused = false;
 
   constructor(store: Store, client: ProviderClient, log: Log, webhookUrl: () => Promise<string | undefined>) {
+    this.requests = new Requests(log);
     this.#store = store;
     this.#client = client;
     this.#log = log;
     this.#webhookUrl = webhookUrl;
   }
 
-  /** Sends some due tasks, and returns how many the provider accepted; or null if none was due. */
-  async round(signal: AbortSignal): Promise<number | null> {
+  /** Sends some due tasks, and adds to `tally` as they are accepted. Returns false if none was due. */
+  async round(signal: AbortSignal, tally: Sent): Promise<boolean> {
     // The URL holds the secret, so it joins each request here and is never stored with one.
     const url = await this.#webhookUrl();
-    const sends = await this.#store.claimSends(this.#atOnce);
-    if (sends.length === 0) return null;
-    const answers = await Promise.all(
+    const room = await this.requests.room(Math.min(this.#atOnce + MAX_LEFT_BEHIND, MAX_AT_ONCE), signal);
+    const sends = room > 0 ? await this.#store.claimSends(Math.min(room, this.#atOnce)) : [];
+    await this.requests.round(
       sends.map(async ({ id, request }) => ({
         id,
         ...(await this.#client.send({ ...JSON.parse(request), ...(url && { webhook: { url } }) }, signal)),
       })),
+      (answers) => this.#record(answers, signal, tally),
     );
+    return sends.length > 0;
+  }
 
-    const waitMs = this.#backoff.waitMsAfter(answers);
+  async #record(answers: (SendAnswer & { id: number })[], signal: AbortSignal, tally: Sent): Promise<void> {
+    const waitMs = this.#backoff.waitMsAfter(
+      answers.map(({ id, outcome, trouble }) => ({
+        trouble,
+        suspect: outcome.kind === "deferred" && outcome.keepsPlace ? undefined : id,
+      })),
+    );
     this.#atOnce = waitMs > 0 ? 1 : Math.min(this.#atOnce * 2, MAX_AT_ONCE);
     const troubles = answers.flatMap(({ trouble }) => trouble ?? []);
     const accepted = answers.filter(({ outcome }) => outcome.kind === "accepted").length;
@@ -45,7 +64,7 @@ export class Sender {
 
     const outcomes = answers.map(({ id, outcome }) => ({ id, outcome }));
     await this.#store.recordSends({ outcomes, waitMs, pause: accountFault ?? (isMended ? null : undefined) });
-    return accepted;
+    tally.sent += accepted;
   }
 
   #report(troubles: readonly Trouble[], isMended: boolean): void {

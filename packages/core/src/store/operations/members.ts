@@ -3,7 +3,7 @@ import type { FailedPayload } from "../../payload/payload.ts";
 import { type TaskError, taskError } from "../../payload/task-error.ts";
 import type { Ledger } from "../ledger.ts";
 import type { DeliveryRow, TaskRow } from "../rows.ts";
-import { blankDelivery, dueAt } from "../transitions.ts";
+import { blankDelivery, dueAt, ended } from "../transitions.ts";
 import { Index, present } from "./identity-index.ts";
 
 const MAX_REASON_LENGTH = 2000;
@@ -46,8 +46,8 @@ export class Members {
   }
 
   /** Ties a delivery that is about to be stored to its member, and returns its context. */
-  answer(task: TaskRow, delivery: DeliveryRow, body: Uint8Array): Promise<string | null> {
-    Object.assign(delivery, link(this.#ledger, task, delivery, body));
+  async answer(task: TaskRow, delivery: DeliveryRow, body: Uint8Array): Promise<string | null> {
+    Object.assign(delivery, await link(this.#ledger, task, delivery, body));
     this.#index.add(task);
     return this.#ledger.contextOf(task);
   }
@@ -66,22 +66,23 @@ export async function attach(ledger: Ledger, task: TaskRow, delivery: DeliveryRo
     delivery.status === "FAILED"
       ? await transaction.query<{ body: Uint8Array }>("SELECT body FROM qwh_payloads WHERE id = ?", delivery.id)
       : [];
-  ledger.changeDelivery(delivery, link(ledger, task, delivery, failed?.body));
+  ledger.changeDelivery(delivery, await link(ledger, task, delivery, failed?.body));
   const context = await ledger.contextOf(task);
   if (context !== null)
     await transaction.query("UPDATE qwh_payloads SET context = ? WHERE id = ?", context, delivery.id);
 }
 
 /** A member goes by its completed delivery if it has one. Any other that is linked to it only shares its context. */
-function link(
+async function link(
   ledger: Ledger,
   task: TaskRow,
   delivery: DeliveryRow,
   body: Uint8Array | undefined,
-): Partial<DeliveryRow> {
+): Promise<Partial<DeliveryRow>> {
   const completed = delivery.status === "COMPLETED";
   const isItsTask = task.task_id === null || task.task_id === delivery.task_id;
   if (task.outcome !== "completed" && (completed || isItsTask)) {
+    await withdrawStandIn(ledger, task);
     ledger.changeTask(task, {
       ...answeredBy(delivery, completed ? "completed" : "failed"),
       task_id: delivery.task_id,
@@ -92,6 +93,15 @@ function link(
   }
   if (delivery.batch_id === null) ledger.addToBatch(task.batch_id, "credits", delivery.credits ?? 0);
   return { batch_id: task.batch_id, member_id: task.id };
+}
+
+/** A real result has come, so its stand-in must not run again, nor commit the writes of an attempt under way. */
+async function withdrawStandIn(ledger: Ledger, { outcome, delivery_id: id }: TaskRow): Promise<void> {
+  if (id === null || (outcome !== "missing" && outcome !== "rejected")) return;
+  await ledger.deliveries.load([id]);
+  const row = ledger.deliveries.get(id);
+  if (row?.source === "inbox" && (row.state === "pending" || row.state === "running"))
+    ledger.changeDelivery(row, { ...ended("discarded", ledger.now), token: null });
 }
 
 /** Ends a task that has no result with a FAILED delivery of our own, so that it reaches `onFailed` like any other. */

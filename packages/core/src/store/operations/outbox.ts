@@ -6,6 +6,7 @@ import { type BatchRow, identityHash, type TaskRow } from "../rows.ts";
 import { readTotals } from "../totals.ts";
 import { isoTime } from "../views/values.ts";
 import { type Adoption, adopt } from "./adopt.ts";
+import { Index, present } from "./identity-index.ts";
 import { standIn } from "./members.ts";
 
 /** Longer than a request to the provider may take, so that no other process repeats one that is under way. */
@@ -16,7 +17,13 @@ const SAFE_TO_RESEND_MS = 23 * 3_600_000;
 export const POLLABLE_MS = 25 * 3_600_000;
 const FIRST_RESEND_MS = 250;
 const MAX_RESEND_MS = 30_000;
+/** Short, so that every task goes out soon after an account is mended. */
+const MAX_DEFERRAL_MS = 10_000;
+const KEY_IN_DOUBT_MS = 1000;
 const EXPIRY_STEP = 200;
+/** An overdue task that is being polled, or is at the front of the line for it. */
+const AWAITS_LAST_POLL = `outcome IS NULL AND queue IS NOT NULL
+  AND (queue = 'polling' OR (queue = 'poll' AND queue_at = 0))`;
 
 const MISSING: TaskError = { code: "MISSING", message: "No result arrived before the deadline." };
 const NEVER_SENT: TaskError = { code: "MISSING", message: "The provider had not accepted the task by the deadline." };
@@ -28,7 +35,8 @@ export interface Send {
 }
 
 export type SendOutcome =
-  | { kind: "accepted"; taskId: string }
+  /** With `existed`, an earlier request under its key made the task. */
+  | { kind: "accepted"; taskId: string; existed?: boolean }
   | { kind: "rejected"; error: TaskError }
   /** The provider did not create it. Where no other task would have fared better, it keeps its place in line. */
   | { kind: "deferred"; keepsPlace: boolean }
@@ -49,16 +57,25 @@ export function claimSends(database: Database, limit: number): Promise<Send[]> {
     const { now } = ledger;
     if (((await readMeta(ledger.transaction)).sendAfter ?? 0) > now) return [];
     const sends: Send[] = [];
-    for (const task of await ledger.tasks.take(
-      "queue = 'send' AND queue_at <= ? ORDER BY queue_at, id LIMIT ?",
-      now,
-      limit,
-    )) {
+    const due = await ledger.tasks.take("queue = 'send' AND queue_at <= ? ORDER BY queue_at, id LIMIT ?", now, limit);
+    const inDoubt = new Index(
+      await ledger.transaction.query<Pick<TaskRow, "key" | "task_id">>(
+        "SELECT key, task_id FROM qwh_tasks WHERE key_hash = ANY(?) AND unanswered_sends > 0 AND queue || '' = 'send'",
+        present(due.map((task) => task.key_hash)),
+      ),
+    );
+    for (const task of due) {
       const sentAt = task.sent_at ?? now;
       if ((task.deadline_at as number) <= now || now - sentAt > SAFE_TO_RESEND_MS) {
         await standIn(ledger, task, "missing", NEVER_SENT);
         continue;
       }
+      // While another batch's send under this key is unanswered, nobody could tell whose task a 409 or a webhook names.
+      if (task.unanswered_sends === 0 && inDoubt.withKey(task.key).length > 0) {
+        ledger.changeTask(task, { queue_at: now + KEY_IN_DOUBT_MS });
+        continue;
+      }
+      inDoubt.add(task);
       ledger.changeTask(task, {
         sent_at: sentAt,
         unanswered_sends: task.unanswered_sends + 1,
@@ -79,7 +96,11 @@ export function recordSends(database: Database, { outcomes, waitMs, pause }: Sen
       const task = ledger.tasks.get(id);
       if (!task) continue;
       if (outcome.kind !== "unanswered") ledger.changeTask(task, { unanswered_sends: task.unanswered_sends - 1 });
-      if (outcome.kind === "accepted") adoptions.push({ task, taskId: outcome.taskId });
+      if (outcome.kind === "accepted") {
+        const maker = outcome.existed && task.unanswered_sends === 0 && (await otherSenderOf(ledger, task));
+        if (maker) adoptions.push({ task: maker, taskId: outcome.taskId });
+        adoptions.push({ task, taskId: outcome.taskId });
+      }
       // Its webhook or its deadline may have come while the request was under way.
       else if (task.queue === "send") await turnAway(ledger, task, outcome);
     }
@@ -94,6 +115,17 @@ export function recordSends(database: Database, { outcomes, waitMs, pause }: Sen
   });
 }
 
+/** The member of another batch that was sent under the same key, and never learned its id. */
+async function otherSenderOf(ledger: Ledger, task: TaskRow): Promise<TaskRow | undefined> {
+  const others = await ledger.tasks.find(
+    `key_hash = ? AND task_id IS NULL AND sent_at > ? AND (outcome IS NULL OR outcome = 'missing')
+     ORDER BY sent_at, id`,
+    task.key_hash,
+    ledger.now - POLLABLE_MS,
+  );
+  return others.find((other) => other !== task && other.key === task.key);
+}
+
 async function turnAway(
   ledger: Ledger,
   task: TaskRow,
@@ -106,7 +138,7 @@ async function turnAway(
   }
   await ledger.batches.load([task.batch_id]);
   const batch = ledger.batches.get(task.batch_id) as BatchRow;
-  const delayMs = Math.min(Math.round((ledger.now - batch.created_at) / 4), MAX_RESEND_MS);
+  const delayMs = Math.min(Math.round((ledger.now - batch.created_at) / 4) + 1, MAX_DEFERRAL_MS);
   ledger.changeTask(task, { queue_at: outcome.keepsPlace ? 0 : ledger.now + delayMs });
   if (task.unanswered_sends > 0) return;
   ledger.changeTask(task, { sent_at: null });
@@ -135,16 +167,34 @@ export function countUnsent(database: Database): Promise<number> {
   );
 }
 
-/** Declares some overdue tasks missing, and returns how many. Call it until that is 0. */
-export async function expire(database: Database): Promise<number> {
+/**
+ * Declares some overdue tasks missing, and returns how many. Call it until that is 0.
+ * With `afterLastPoll`, it spares those that can be polled, until they have been.
+ */
+export async function expire(database: Database, { afterLastPoll }: { afterLastPoll: boolean }): Promise<number> {
   const { taken, missing } = await Ledger.write(database, [], async (ledger) => {
-    const overdue = await ledger.tasks.take("deadline_at <= ? ORDER BY deadline_at LIMIT ?", ledger.now, EXPIRY_STEP);
-    const unanswered = overdue.filter((task) => task.outcome === null);
-    for (const task of unanswered) await standIn(ledger, task, "missing", task.queue === "send" ? NEVER_SENT : MISSING);
-    for (const task of overdue) limitPolling(ledger, task);
-    return { taken: overdue.length, missing: unanswered.length };
+    const where = `deadline_at <= ? ${afterLastPoll ? `AND NOT (${AWAITS_LAST_POLL})` : ""} ORDER BY deadline_at LIMIT ?`;
+    const overdue = await ledger.tasks.take(where, ledger.now, EXPIRY_STEP);
+    let missing = 0;
+    for (const task of overdue) {
+      if (afterLastPoll && needsLastPoll(task)) {
+        ledger.changeTask(task, { queue: "poll", queue_at: 0 });
+        continue;
+      }
+      if (task.outcome === null) {
+        await standIn(ledger, task, "missing", task.queue === "send" ? NEVER_SENT : MISSING);
+        missing++;
+      }
+      limitPolling(ledger, task);
+    }
+    return { taken: overdue.length, missing };
   });
-  return missing === 0 && taken === EXPIRY_STEP ? expire(database) : missing;
+  return missing === 0 && taken === EXPIRY_STEP ? expire(database, { afterLastPoll }) : missing;
+}
+
+/** Until a task has been polled at or after its deadline, its next poll is due no later than that. */
+function needsLastPoll({ outcome, queue, queue_at, deadline_at }: TaskRow): boolean {
+  return outcome === null && (queue === "webhook" || (queue === "poll" && queue_at <= (deadline_at as number)));
 }
 
 /** A missing task's second deadline ends its wait for a poll. Where no process polls, it would keep its batch for good. */

@@ -4,6 +4,8 @@ import { readMeta, writeMeta } from "../meta.ts";
 import type { TaskRow } from "../rows.ts";
 import { POLLABLE_MS, REQUEST_LEASE_MS } from "./outbox.ts";
 
+const NEVER = Number.POSITIVE_INFINITY;
+
 export interface PollSchedule {
   /** How long after its acceptance a task is first polled. */
   firstAfterMs: number;
@@ -19,8 +21,16 @@ export interface Poll {
   taskId: string;
 }
 
+export interface PollOutcome {
+  id: number;
+  /** Set if the poll failed, and so says nothing about how long the task will take. */
+  retryInMs?: number;
+  /** We ended it ourselves, so it does not count as the task's last poll. */
+  wasCutOff?: boolean;
+}
+
 export interface PollReport {
-  ids: number[];
+  outcomes: PollOutcome[];
   schedule: PollSchedule;
   /** How long every process should hold off. */
   waitMs: number;
@@ -60,14 +70,21 @@ export function claimPolls(database: Database, { limit, firstAfterMs, dueBy }: P
 }
 
 /** Schedules the next poll of each task that still has no result. */
-export function recordPolls(database: Database, { ids, schedule, waitMs }: PollReport): Promise<void> {
+export function recordPolls(database: Database, { outcomes, schedule, waitMs }: PollReport): Promise<void> {
   return Ledger.write(database, [], async (ledger) => {
     const { now } = ledger;
-    for (const task of await ledger.tasks.find("id = ANY(?) ORDER BY id", ids)) {
-      if (task.queue !== "polling") continue;
+    await ledger.tasks.load(outcomes.map(({ id }) => id));
+    for (const { id, retryInMs = NEVER, wasCutOff } of outcomes) {
+      const task = ledger.tasks.get(id);
+      if (task?.queue !== "polling") continue;
       const ageMs = now - (task.sent_at as number);
       const gapMs = Math.max(schedule.minGapMs, Math.min(Math.round(ageMs / 2), schedule.maxGapMs));
-      ledger.changeTask(task, { queue: ageMs > POLLABLE_MS ? null : "poll", queue_at: now + gapMs });
+      const deadline = task.outcome === null ? (task.deadline_at as number) : NEVER;
+      const wasLast = !wasCutOff && task.queue_at - REQUEST_LEASE_MS >= deadline;
+      ledger.changeTask(task, {
+        queue: ageMs > POLLABLE_MS ? null : "poll",
+        queue_at: Math.min(now + Math.min(gapMs, retryInMs), wasLast ? NEVER : deadline),
+      });
     }
     if (waitMs === 0) return;
     // Another process may have been told to wait for longer.
