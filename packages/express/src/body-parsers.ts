@@ -5,12 +5,13 @@ import type { Receiver } from "@querying-webhooks/core/internal";
 const REQUEST_START = "http.server.request.start";
 // Registered, since a dev server's reload can leave an older copy of this module listening.
 const CONTENT_TYPE = Symbol.for("querying-webhooks.content-type");
-const HAS_ARRIVED = Symbol("querying-webhooks.has-arrived");
 
-type Request = IncomingMessage & { [CONTENT_TYPE]?: string; [HAS_ARRIVED]?: true };
+type Request = IncomingMessage & { [CONTENT_TYPE]?: string };
 
 /** Held weakly, and not dropped at `close()`: a large delivery must still get its 503 for as long as the handler is mounted. */
 const receivers = new Set<WeakRef<Receiver>>();
+/** Requests to a wrong secret that no handler of ours has seen yet. */
+const unreached = new WeakSet<Request>();
 
 /**
  * An earlier `express.json()` would answer 413 to any result over 100 kB, and no error handler can get that body back.
@@ -39,13 +40,15 @@ function onRequest(message: unknown): void {
   if (strangers.length === 0) return;
 
   // A request to an old secret is the app's, and is left alone. If a parser refuses it, it must still be counted.
+  unreached.add(request);
   response.once("finish", () => {
-    if (response.statusCode === 413 && !request[HAS_ARRIVED])
+    if (response.statusCode === 413 && unreached.has(request))
       for (const receiver of strangers) receiver.countWrongSecret();
   });
 }
 
 export function restoreContentType(request: Request): void {
-  request[HAS_ARRIVED] = true;
-  if (request[CONTENT_TYPE]) request.headers["content-type"] = request[CONTENT_TYPE];
+  const contentType = request[CONTENT_TYPE];
+  if (contentType) request.headers["content-type"] = contentType;
+  else unreached.delete(request);
 }

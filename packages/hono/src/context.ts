@@ -34,10 +34,10 @@ async function bodyOf(c: Context): Promise<Body> {
   if (incoming instanceof IncomingMessage) {
     // If middleware such as `bodyLimit` has touched the Web stream, that takes over this one a moment later.
     await setImmediate();
-    if (incoming.readableFlowing === null && !incoming.readableDidRead) return incoming;
+    if (incoming.readableFlowing === null && !incoming.readableDidRead) return { form: "sent", source: incoming };
   }
   // Hono keeps a body that middleware has read through `c.req`.
-  return c.req.raw.bodyUsed ? new Uint8Array(await c.req.arrayBuffer()) : webBody(c.req.raw);
+  return c.req.raw.bodyUsed ? { form: "sent", source: new Uint8Array(await c.req.arrayBuffer()) } : webBody(c.req.raw);
 }
 
 /** The platform's way to keep a function alive after its response, if it has one. */

@@ -25,7 +25,7 @@ export async function migrate(session: Session, schema: string): Promise<void> {
   await checkEncoding(session);
   // `IF NOT EXISTS` would need the right to create schemas, even where an administrator has made this one.
   if (!hasSchema) await session.script(`CREATE SCHEMA ${pg.escapeIdentifier(schema)}`);
-  await session.query(script);
+  await session.migrate(script);
   if (version > 0) return;
 
   // The default compression, pglz, costs more time than it saves. Not every server is built with lz4.
@@ -39,7 +39,7 @@ export async function migrate(session: Session, schema: string): Promise<void> {
 
 /** In any other encoding, one task id with an emoji in it would fail the commit that it shares with others. */
 async function checkEncoding(session: Session): Promise<void> {
-  const [row] = await session.script<{ server_encoding: string }>("SHOW server_encoding");
+  const [row] = await session.query<{ server_encoding: string }>("SHOW server_encoding");
   if (row?.server_encoding === "UTF8" || row?.server_encoding === "SQL_ASCII") return;
   throw new Error(`the database's encoding is ${row?.server_encoding}. Use one created with ENCODING 'UTF8'`);
 }

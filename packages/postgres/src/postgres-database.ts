@@ -1,6 +1,6 @@
 import { hash, randomInt } from "node:crypto";
 import type { Database, GroupWrites, Locks, ReadConnection, Transaction } from "@querying-webhooks/core/internal";
-import { type Connections, PROMPT_MS } from "./connections.ts";
+import type { Connections } from "./connections.ts";
 import { Evictor } from "./evictor.ts";
 import { isDeadlock, isRefusal, isServerFault, isTimeout, unavailable } from "./faults.ts";
 import { isOutdated, migrate } from "./migrate.ts";
@@ -13,14 +13,15 @@ const MAX_LOCK_KEY = 2 ** 31 - 1;
 
 // Everything is local to its transaction, since PgBouncer gives the connection to someone else afterwards.
 // A host that is frozen in mid-transaction loses its locks after the idle timeout.
-const TIMEOUTS = "SET LOCAL statement_timeout = '10s'; SET LOCAL idle_in_transaction_session_timeout = '8s'";
-const BEGIN_READ = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${TIMEOUTS}`;
-const BEGIN_WRITE = `BEGIN ISOLATION LEVEL READ COMMITTED; ${TIMEOUTS}`;
+const TIMEOUTS = settings({ statement_timeout: "10s", idle_in_transaction_session_timeout: "8s" });
 // Every query of ours has an index made for it, but a new or fast-growing table has no statistics to tell the planner so.
-const SETTINGS = "SET LOCAL enable_seqscan = off; SET LOCAL jit = off; SET LOCAL bytea_output = hex";
+const SETTINGS = settings({ enable_seqscan: "off", jit: "off", bytea_output: "hex" });
 const DURABLE =
   "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'";
-const NOW = "SELECT CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT) AS now";
+
+function settings(values: Record<string, string>): string {
+  return `SELECT ${Object.entries(values).map(([name, value]) => `set_config('${name}', '${value}', true)`)}`;
+}
 
 /** The Postgres dialect. */
 export class PostgresDatabase implements Database {
@@ -76,8 +77,7 @@ export class PostgresDatabase implements Database {
     work: (session: Session) => Promise<Result>,
     writes: GroupWrites = [],
   ): Promise<Result> {
-    const begin = locks === null ? BEGIN_READ : BEGIN_WRITE;
-    const prepare = [SETTINGS, ...this.#lockStatements(locks), NOW].join("; ");
+    const begin = `BEGIN ISOLATION LEVEL ${locks === null ? "REPEATABLE READ READ ONLY" : "READ COMMITTED"}`;
     // Nobody waits for lock -1. It shows the evictor whose transaction this is, while it holds no other lock of ours.
     const mark = `SELECT pg_advisory_xact_lock_shared(${this.#lockSpace}, -1)`;
     const hasWrites = writes.length > 0;
@@ -86,28 +86,26 @@ export class PostgresDatabase implements Database {
       const client = await this.#connections.borrow().catch((error) => {
         throw unavailable(this.#schema, error);
       });
-      const session = new Session(client, this.#translator, this.#shard);
-      let stage: "begin" | "userWrites" | "work" = "begin";
+      // A connection can die in the pool without a word, as in a serverless freeze, so the first try is impatient.
+      const session = new Session(client, this.#translator, this.#shard, tries === 1, this.#clock);
+      let isInUserWrites = hasWrites;
       let isSound = true;
       try {
         if (locks !== null && this.#evictor.isDue) await this.#evictor.evict(session);
-        // A connection can die in the pool without a word, as in a serverless freeze, so the first try is impatient.
-        const timeoutMs = tries === 1 ? PROMPT_MS : undefined;
-        let [row] = await session.script<{ now: number }>(`${begin}; ${hasWrites ? mark : prepare}`, timeoutMs);
+        session.enqueue(begin, TIMEOUTS);
         if (hasWrites) {
-          stage = "userWrites";
+          session.enqueue(mark);
           await session.runUserWrites(writes);
-          stage = "work";
-          [row] = await session.script<{ now: number }>(prepare);
+          isInUserWrites = false;
         }
-        stage = "work";
-        session.now = this.#clock?.() ?? (row?.now as number);
+        session.enqueue(SETTINGS, ...this.#lockStatements(locks));
         const result = await work(session);
-        await session.script("COMMIT");
+        session.enqueue("COMMIT");
+        await session.flush();
         return result;
       } catch (error) {
         isSound = await session.rollBack();
-        if (stage === "begin" && tries === 1) {
+        if (!session.hasBegun && tries === 1) {
           if (!isSound) await this.#connections.dropBroken();
           continue;
         }
@@ -115,7 +113,7 @@ export class PostgresDatabase implements Database {
         if ((isFreed || isDeadlock(error)) && tries < MAX_TRIES) continue;
         // A callback's statement can also take away our rights, by setting the role.
         const isUsersFault =
-          stage === "userWrites"
+          isInUserWrites && session.hasBegun
             ? error instanceof TypeError || (isSound && !isServerFault(error))
             : hasWrites && isRefusal(error);
         throw isUsersFault ? error : unavailable(this.#schema, error);

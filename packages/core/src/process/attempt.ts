@@ -12,6 +12,29 @@ import { toUserWrite } from "./user-write.ts";
 export type Ending = { kind: "returned"; writes: UserWrite[] } | { kind: "threw" | "released" | "cut"; error: unknown };
 
 const MAX_MESSAGE_LENGTH = 2000;
+const LATE_WRITE = "run.write was called after its callback had returned, and did nothing. Is an await missing?";
+
+/** A class, because V8 puts an object literal's getter in the old generation, which would keep every payload alive. */
+class AttemptRun implements Run {
+  readonly attempt: number;
+  readonly context: unknown;
+  readonly batchId: string | undefined;
+  readonly write: Run["write"];
+  readonly #controller: AbortController;
+
+  constructor(claim: Claim, controller: AbortController, write: Run["write"]) {
+    this.attempt = claim.attempt;
+    this.context = fromJson(claim.context);
+    this.batchId = claim.batchId ?? undefined;
+    this.write = write;
+    this.#controller = controller;
+  }
+
+  /** Node makes a signal only when it is first read, and most callbacks never read it. */
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+}
 
 /** One run of a callback. It ends once: by returning, throwing or being stopped. Whatever comes later changes nothing. */
 export class Attempt {
@@ -22,26 +45,10 @@ export class Attempt {
 
   constructor(claim: Claim, timeoutMs: number, log: Log, callback: (run: Run) => unknown) {
     const writes: UserWrite[] = [];
-    const controller = this.#controller;
-    const run: Run = {
-      attempt: claim.attempt,
-      context: fromJson(claim.context),
-      batchId: claim.batchId ?? undefined,
-      // Node makes a signal only when it is first read, and most callbacks never read it.
-      get signal() {
-        return controller.signal;
-      },
-      write: (sql, params) => {
-        if (!this.#endedAs) writes.push(toUserWrite(sql, params));
-        else if (this.#endedAs === "returned") {
-          log.sometimes(
-            "error",
-            "run.write was called after its callback had returned, and did nothing. Is an await missing?",
-            { taskId: claim.taskId },
-          );
-        }
-      },
-    };
+    const run = new AttemptRun(claim, this.#controller, (sql, params) => {
+      if (!this.#endedAs) writes.push(toUserWrite(sql, params));
+      else if (this.#endedAs === "returned") log.sometimes("error", LATE_WRITE, { taskId: claim.taskId });
+    });
     this.#timer = setTimeout(() => {
       this.stop(
         "threw",

@@ -1,4 +1,3 @@
-import { setImmediate } from "node:timers/promises";
 import type { Parsed } from "../payload/arrival.ts";
 import type { Payload } from "../payload/payload.ts";
 import type { Admission } from "../store/operations/admit.ts";
@@ -9,6 +8,7 @@ import type { Store } from "../store/store.ts";
 import { StoreUnavailableError } from "../store/store-error.ts";
 import { type Deferred, deferred } from "../support/deferred.ts";
 import type { Log } from "../support/log.ts";
+import { RecentPayloads } from "./recent-payloads.ts";
 import { hasWrites, RETRY_MS, type Settling, WriteLane } from "./write-lane.ts";
 
 /** The processor, as the committer sees it. */
@@ -28,6 +28,9 @@ interface Arriving extends Deferred<Admission> {
 const COMMIT_TIMEOUT_MS = 15_000;
 /** Bounds the locks that one Postgres transaction takes. */
 const MAX_ARRIVALS = 256;
+/** A group of this many, or of this size, is worth a commit of its own. */
+const FULL_GROUP = 22;
+const FULL_GROUP_BYTES = 1024 * 1024;
 
 /** Group commit with no timer: whatever gathers during one commit goes into the next. */
 export class Committer {
@@ -39,6 +42,8 @@ export class Committer {
   #arriving: Arriving[] = [];
   #settling: Settling[] = [];
   #claimRequest: Deferred | undefined;
+  readonly #recent = new RecentPayloads();
+  #endTurn: (() => void) | undefined;
   #isWanted = false;
   #loop: Promise<void> | undefined;
   #retry: NodeJS.Timeout | undefined;
@@ -61,6 +66,7 @@ export class Committer {
     }, COMMIT_TIMEOUT_MS);
     this.#arriving.push(arriving);
     this.#wake();
+    this.#hurryIfFull();
     return arriving.promise.finally(() => clearTimeout(timer));
   }
 
@@ -102,10 +108,34 @@ export class Committer {
     this.#loop ??= this.#run();
   }
 
+  /** Lets the requests that have already come, and quick callbacks, catch up. A full group waits only for the callbacks. */
+  #nextTurn(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#endTurn = resolve;
+      if (this.#isFull()) process.nextTick(resolve);
+      else setImmediate(resolve);
+    });
+  }
+
+  /**
+   * Under load, one turn of the event loop reads every waiting request: the store would stand idle until its end, and
+   * then the host until the commit's. So once a group is full, each further arrival moves the commits along.
+   */
+  #hurryIfFull(): void {
+    if (!this.#isFull()) return;
+    this.#store.collect?.();
+    this.#endTurn?.();
+  }
+
+  #isFull(): boolean {
+    const addBytes = (sum: number, { parsed }: Arriving): number => sum + parsed.arrival.body.byteLength;
+    return this.#arriving.length >= FULL_GROUP || this.#arriving.reduce(addBytes, 0) >= FULL_GROUP_BYTES;
+  }
+
   async #run(): Promise<void> {
     while (this.#isWanted) {
       // One turn of the event loop lets the requests that have already come, and quick callbacks, join this group.
-      await setImmediate();
+      await this.#nextTurn();
       await this.#commitGroup();
     }
     this.#loop = undefined;
@@ -136,12 +166,25 @@ export class Committer {
     for (const [position, { resolve }] of arriving.entries()) resolve(committed.admissions[position] as Admission);
     for (const { resolve } of settling) resolve();
     // The answers go out first, so that a callback which blocks cannot hold them up.
-    if (arriving.length > 0 && committed.claims.length > 0) await setImmediate();
+    if (arriving.length > 0 && committed.claims.length > 0) await this.#nextTurn();
     // A commit that outlasted `close()` starts nothing. Its leases lapse.
-    for (const claim of this.#isStopped ? [] : committed.claims) {
-      this.#runner.start(claim, typeof claim.body === "number" ? arriving[claim.body]?.parsed.payload : undefined);
-    }
+    if (demand && !this.#isStopped) this.#start(committed, arriving, demand);
     claimRequest?.resolve();
+  }
+
+  #start({ claims, admissions }: Committed, arriving: readonly Arriving[], demand: Demand): void {
+    const payloads = arriving.map(({ parsed }) => takePayload(parsed));
+    for (const claim of claims) {
+      this.#runner.start(claim, typeof claim.body === "number" ? payloads[claim.body] : this.#recent.take(claim.id));
+    }
+
+    const claimed = new Set(claims.map(({ id }) => id));
+    for (const [position, { id, outcome }] of admissions.entries()) {
+      const bytes = (arriving[position] as Arriving).parsed.arrival.body.byteLength;
+      if (outcome === "stored" && !claimed.has(id)) this.#recent.keep(id, payloads[position] as Payload, bytes);
+    }
+    // With slots to spare there is no backlog, so another process has taken whatever is still kept.
+    if (claims.length < demand.slots) this.#recent.clear();
   }
 
   #recover(error: unknown, arriving: Arriving[], settling: Settling[], claimRequest: Deferred | undefined): void {
@@ -165,4 +208,14 @@ export class Committer {
       this.#retry = setTimeout(() => this.#wake(), RETRY_MS);
     }
   }
+}
+
+/**
+ * A request's objects can outlive it in the old generation, and would drag its payload there with them. Cutting this
+ * reference lets the payload die young.
+ */
+function takePayload(parsed: Parsed): Payload | undefined {
+  const { payload } = parsed;
+  parsed.payload = undefined;
+  return payload;
 }

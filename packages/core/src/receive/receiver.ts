@@ -30,8 +30,11 @@ export interface Incoming {
   body(): Body | Promise<Body>;
 }
 
-/** The bytes as they were sent; or what a parser that ran first has left, which is already decompressed. */
-export type Body = Readable | Uint8Array | { inflated: Uint8Array } | { text: string; isRebuilt: boolean };
+export interface Body {
+  source: Readable | Uint8Array;
+  /** As it was sent; or how far a parser that ran first has taken it: decompressed, made UTF-8, or parsed and written again. */
+  form: "sent" | "inflated" | "decoded" | "rebuilt";
+}
 
 export interface ReceiverParts {
   secrets: Secrets;
@@ -97,8 +100,9 @@ export class Receiver {
       const parsed = await this.#read(request, reservation);
       if ("status" in parsed) return parsed;
       this.#refuseIfClosed();
+      const { taskId, problem } = parsed.arrival;
       await this.#parts.admit(parsed);
-      return parsed.payload ? ACKNOWLEDGED : errorReply(400, parsed.arrival.problem as string);
+      return taskId === null ? errorReply(400, problem as string) : ACKNOWLEDGED;
     } catch (error) {
       return this.#refuse(error);
     } finally {
@@ -110,8 +114,7 @@ export class Receiver {
   async #read(request: Incoming, reservation: Reservation): Promise<Parsed | Reply> {
     const { maxBodyBytes, verify } = this.#parts;
     if (Number(request.header("content-length")) > maxBodyBytes) throw tooLarge(maxBodyBytes);
-    const body = await request.body();
-    const source = "text" in body ? Buffer.from(body.text) : "inflated" in body ? body.inflated : body;
+    const { source, form } = await request.body();
     let bytes = await readBody(source, maxBodyBytes, reservation);
     if (request.header(PROBE_HEADER))
       return jsonReply(200, { ok: true, storeId: await this.#parts.open(), bytes: bytes.byteLength });
@@ -119,15 +122,15 @@ export class Receiver {
     let unreadable: UnreadableBody | undefined;
     let json = bytes;
     try {
-      const encoding = source === body && request.header("content-encoding");
+      const encoding = form === "sent" && request.header("content-encoding");
       if (encoding) bytes = await decompress(bytes, encoding, maxBodyBytes, reservation);
-      json = "text" in body ? bytes : toUtf8(bytes, request.header("content-type") ?? "");
+      json = form === "decoded" || form === "rebuilt" ? bytes : toUtf8(bytes, request.header("content-type") ?? "");
     } catch (error) {
       if (!(error instanceof UnreadableBody)) throw error;
       unreadable = error;
     }
     if (verify && !(await this.#passes(verify, request, bytes))) {
-      throw new Refusal(401, `The request did not pass verify.${"text" in body && body.isRebuilt ? REBUILT : ""}`);
+      throw new Refusal(401, `The request did not pass verify.${form === "rebuilt" ? REBUILT : ""}`);
     }
     return unreadable ? junk(bytes, unreadable.message) : parseArrival(json, "webhook");
   }

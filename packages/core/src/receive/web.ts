@@ -18,10 +18,10 @@ export function fromWebRequest(request: Request): Incoming {
 export function webBody(request: Request): Body {
   if (request.bodyUsed)
     throw new Error("The request's body was read before it reached the inbox. Pass request.clone().");
-  return request.body ? Readable.fromWeb(request.body as ReadableStream) : new Uint8Array();
+  return { form: "sent", source: request.body ? Readable.fromWeb(request.body as ReadableStream) : new Uint8Array() };
 }
 
 export function toWebResponse({ status, headers, body }: Reply): Response {
   // A copy, since a server may add to the headers of the response that it is given.
-  return new Response(body, { status, headers: { ...headers } });
+  return new Response(body || null, { status, headers: { ...headers } });
 }

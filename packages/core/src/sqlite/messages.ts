@@ -1,3 +1,4 @@
+import type { MessagePort } from "node:worker_threads";
 import type { HeldLease } from "../store/leases.ts";
 import type { OperationName } from "../store/store.ts";
 import type { SqliteSettings } from "./sqlite-database.ts";
@@ -5,6 +6,8 @@ import type { SqliteSettings } from "./sqlite-database.ts";
 /** What the host gives the thread at its start. */
 export interface ThreadData {
   settings: SqliteSettings;
+  /** Where answers go. Unlike the thread's own port, the host can read it without waiting for its event loop. */
+  answers: MessagePort;
   exitFlags: Int32Array;
   /** The leases that a thread which died was renewing. */
   leases: HeldLease[];
@@ -12,7 +15,7 @@ export interface ThreadData {
 
 export interface Call {
   id: number;
-  name: OperationName | "backup" | "close";
+  name: OperationName | "backup" | "checkpoint" | "close";
   input: unknown;
 }
 

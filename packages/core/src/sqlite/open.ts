@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import type Sqlite from "better-sqlite3";
 import { type ColumnTypes, upgradeScript } from "../store/schema.ts";
+import { PAGE_BYTES, WAL_PAGES } from "./checkpoints.ts";
 import { checkFiles, checkIntegrity, schemaVersion } from "./inspect.ts";
 
 export const MEMORY = ":memory:";
@@ -18,7 +19,6 @@ export interface OpenSettings {
 
 /** Short, so that the thread stays responsive. `SqliteDatabase` tries again for as long as a caller can wait. */
 const BUSY_TIMEOUT_MS = 20;
-const PAGE_BYTES = 16_384;
 const MAX_IDLE_WAL_BYTES = 64 * 1024 * 1024;
 
 export function openForWriting({ path, mayMigrate, resolveFrom }: OpenSettings): Sqlite.Database {
@@ -45,10 +45,8 @@ export function openForWriting({ path, mayMigrate, resolveFrom }: OpenSettings):
 
     connection.pragma(`page_size = ${PAGE_BYTES}`);
     connection.pragma("journal_mode = WAL");
-    // In WAL mode better-sqlite3 drops to NORMAL unless told, and that loses acknowledged writes in a power cut.
-    connection.pragma("synchronous = FULL");
-    // On macOS, a plain fsync leaves the data in the drive's cache.
-    connection.pragma("fullfsync = ON");
+    makeDurable(connection);
+    connection.pragma(`wal_autocheckpoint = ${WAL_PAGES}`);
     connection.pragma(`journal_size_limit = ${MAX_IDLE_WAL_BYTES}`);
     // Asked again under the lock, since another process may have migrated meanwhile.
     if (isOutdated) connection.transaction(() => connection.exec(upgrade(connection) ?? "")).immediate();
@@ -57,7 +55,15 @@ export function openForWriting({ path, mayMigrate, resolveFrom }: OpenSettings):
 
 export function openForReading({ path, resolveFrom }: OpenSettings): Sqlite.Database {
   if (!existsSync(path)) throw new Error("it was removed while the app was running. Restart the app");
-  return connect(path, resolveFrom, () => {});
+  return connect(path, resolveFrom, makeDurable);
+}
+
+/** The reading connection needs this too, since it runs checkpoints. */
+function makeDurable(connection: Sqlite.Database): void {
+  // In WAL mode better-sqlite3 drops to NORMAL unless told, and that loses acknowledged writes in a power cut.
+  connection.pragma("synchronous = FULL");
+  // On macOS, a plain fsync leaves the data in the drive's cache.
+  connection.pragma("fullfsync = ON");
 }
 
 function connect(

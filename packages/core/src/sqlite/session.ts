@@ -10,11 +10,15 @@ const MAX_STATEMENTS = 500;
 const ROOM_BYTES = 16 * 2 ** 20;
 const SEARCH = searchSql({ bytes: (sql) => `qwh_matches(${sql})`, text: (sql) => `qwh_matches(CAST(${sql} AS BLOB))` });
 
+interface Shape {
+  names: string[];
+  blank: Record<string, Value>;
+}
+
 /** One SQLite connection, speaking the store's SQL. */
 export class Session implements Transaction, ReadConnection {
   readonly shard = 0;
   readonly connection: Sqlite.Database;
-  now = 0;
   readonly #clock: () => number;
   readonly #statements = new Map<string, Sqlite.Statement>();
   readonly #lastIds = new Map<string, number>();
@@ -36,7 +40,6 @@ export class Session implements Transaction, ReadConnection {
     this.#prepare(begin).run();
     try {
       this.#runUserWrites(writes);
-      this.now = this.#clock();
       this.#lastIds.clear();
       const result = await work(this);
       this.#prepare("COMMIT").run();
@@ -48,7 +51,7 @@ export class Session implements Transaction, ReadConnection {
   }
 
   async clock(): Promise<number> {
-    return this.now;
+    return this.#clock();
   }
 
   async query<Row>(sql: string, ...params: Param[]): Promise<Row[]> {
@@ -60,16 +63,26 @@ export class Session implements Transaction, ReadConnection {
       statement.run(values);
       return [];
     }
-    const rows = statement.all(values) as Record<string, Value>[];
-    for (const row of rows) for (const column in row) row[column] = fromStoredText(row[column] as Value);
-    return rows as Row[];
+    // better-sqlite3 makes arrays in half of the time that it takes to make objects.
+    const rows = statement.raw().all(values) as Value[][];
+    const { names, blank } = shapeOf(statement);
+    return rows.map((values) => {
+      const row = { ...blank };
+      for (let index = 0; index < values.length; index++)
+        row[names[index] as string] = fromStoredText(values[index] as Value);
+      return row as Row;
+    });
   }
 
-  async newIds(table: string, count: number): Promise<number[]> {
-    const last =
-      this.#lastIds.get(table) ?? (this.#prepare(`SELECT coalesce(max(id), 0) FROM ${table}`).pluck().get() as number);
-    this.#lastIds.set(table, last + count);
-    return Array.from({ length: count }, (_, index) => last + index + 1);
+  async newTaskIds(count: number): Promise<number[]> {
+    return this.#newIds("qwh_tasks", count);
+  }
+
+  async storeBodies(bodies: readonly Uint8Array[]): Promise<number[]> {
+    const insert = this.#prepare("INSERT INTO qwh_payloads (id, body) VALUES (?, ?)");
+    const ids = this.#newIds("qwh_deliveries", bodies.length);
+    for (const [position, id] of ids.entries()) insert.run(id, bodies[position]);
+    return ids;
   }
 
   async insert(table: string, rows: readonly object[], onConflict = ""): Promise<void> {
@@ -107,6 +120,13 @@ export class Session implements Transaction, ReadConnection {
     return bavail * bsize > ROOM_BYTES;
   }
 
+  #newIds(table: string, count: number): number[] {
+    const last =
+      this.#lastIds.get(table) ?? (this.#prepare(`SELECT coalesce(max(id), 0) FROM ${table}`).pluck().get() as number);
+    this.#lastIds.set(table, last + count);
+    return Array.from({ length: count }, (_, index) => last + index + 1);
+  }
+
   #runEach(sql: string, columns: readonly string[], rows: readonly object[]): void {
     const statement = this.#prepare(sql);
     for (const row of rows)
@@ -122,6 +142,19 @@ export class Session implements Transaction, ReadConnection {
     }
     return statement;
   }
+}
+
+const shapes = new WeakMap<Sqlite.Statement, Shape>();
+
+/** Rows that are copied from one blank share a hidden class, where wide ones built key by key would be dictionaries. */
+function shapeOf(statement: Sqlite.Statement): Shape {
+  let shape = shapes.get(statement);
+  if (!shape) {
+    const names = statement.columns().map(({ name }) => name);
+    shape = { names, blank: Object.fromEntries(names.map((name) => [name, null])) };
+    shapes.set(statement, shape);
+  }
+  return shape;
 }
 
 /** A write transaction has the whole file to itself, so row locks mean nothing here. */

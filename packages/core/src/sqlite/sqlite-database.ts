@@ -66,6 +66,13 @@ export class SqliteDatabase implements Database {
     });
   }
 
+  /** Copies the WAL into the file, as far as it can without waiting for anyone. */
+  checkpoint(): Promise<void> {
+    return this.#whenUnlocked(async ({ connection }) => {
+      connection.pragma("wal_checkpoint(PASSIVE)");
+    });
+  }
+
   close(): Promise<void> {
     this.#isClosed = true;
     return this.#inTurn(async () => {

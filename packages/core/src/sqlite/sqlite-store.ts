@@ -2,8 +2,10 @@ import { resolve } from "node:path";
 import { Leases } from "../store/leases.ts";
 import type { Committed, Group } from "../store/operations/commit.ts";
 import { bindOperations, queries, type Store, type StoreSettings } from "../store/store.ts";
+import { Checkpoints } from "./checkpoints.ts";
 import type { Call } from "./messages.ts";
 import { MEMORY } from "./open.ts";
+import { Shuttle } from "./shuttle.ts";
 import { Thread } from "./thread.ts";
 
 /** One thread owns the writing connection, so the host's event loop never waits on the disk. Another serves queries. */
@@ -15,6 +17,8 @@ export function sqliteStore(file: string, { mayMigrate }: StoreSettings, onThrea
   const writer = new Thread({ ...settings, role: "writer" }, onThreadDeath, () => leases.live());
   const reader = path === MEMORY ? writer : new Thread({ ...settings, role: "reader" }, onThreadDeath);
 
+  const shuttle = new Shuttle();
+  const checkpoints = new Checkpoints(() => reader.call("checkpoint"));
   let opening: Promise<unknown> | undefined;
 
   /** The writer creates and migrates the file, so it goes first. */
@@ -30,19 +34,15 @@ export function sqliteStore(file: string, { mayMigrate }: StoreSettings, onThrea
   return {
     ...bindOperations((name, input) => (name in queries ? query(name, input) : writer.call(name, input))),
     isConcurrent: false,
+    collect: () => writer.collect(),
 
     async commit(group: Group): Promise<Committed> {
-      const bytes = Buffer.allocUnsafeSlow(group.arrivals.reduce((sum, { body }) => sum + body.byteLength, 0));
-      let end = 0;
-      // The bodies cross in one buffer, by transfer. The originals stay, in case the group must be sent again.
-      const arrivals = group.arrivals.map((arrival) => {
-        const start = end;
-        end += arrival.body.byteLength;
-        bytes.set(arrival.body, start);
-        return { ...arrival, body: bytes.subarray(start, end) };
-      });
-      const committed = (await writer.call("commit", { ...group, arrivals }, [bytes.buffer])) as Committed;
+      const committed = (await writer.call("commit", {
+        ...group,
+        arrivals: shuttle.load(group.arrivals),
+      })) as Committed;
       leases.follow(group, committed);
+      checkpoints.count(group.arrivals);
       return committed;
     },
 

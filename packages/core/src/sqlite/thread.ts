@@ -1,4 +1,4 @@
-import { Worker } from "node:worker_threads";
+import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from "node:worker_threads";
 import type { HeldLease } from "../store/leases.ts";
 import { StoreUnavailableError } from "../store/store-error.ts";
 import { waitUpTo } from "../support/time.ts";
@@ -22,6 +22,7 @@ export class Thread {
   readonly #onDeath: (error: Error) => void;
   readonly #calls = new Map<number, { resolve(result: unknown): void; reject(error: Error): void }>();
   #worker: Worker | undefined;
+  #answers: MessagePort | undefined;
   #lastId = 0;
   #isClosed = false;
 
@@ -31,16 +32,25 @@ export class Thread {
     this.#leases = leases;
   }
 
-  call(name: Call["name"], input?: unknown, transfer: ArrayBuffer[] = []): Promise<unknown> {
+  call(name: Call["name"], input?: unknown): Promise<unknown> {
     return new Promise((resolve, reject) => {
       if (this.#isClosed) throw new StoreUnavailableError("The inbox is closed.");
       this.#worker ??= this.#start();
       const id = ++this.#lastId;
-      this.#worker.postMessage({ id, name, input } satisfies Call, transfer);
+      this.#worker.postMessage({ id, name, input } satisfies Call);
       this.#calls.set(id, { resolve, reject });
       // Referenced only while a call is under way, so that a script can exit.
       this.#worker.ref();
     });
+  }
+
+  /** Takes the answers that have come, ahead of the event loop. */
+  collect(): void {
+    while (this.#answers && this.#calls.size > 0) {
+      const received = receiveMessageOnPort(this.#answers);
+      if (!received) return;
+      this.#answer(received.message);
+    }
   }
 
   async close(): Promise<void> {
@@ -54,19 +64,34 @@ export class Thread {
 
   #start(): Worker {
     const guard = new ExitGuard();
-    const workerData: ThreadData = { settings: this.#settings, exitFlags: guard.flags, leases: this.#leases() };
+    const { port1, port2: answers } = new MessageChannel();
+    this.#answers = port1.on("message", (answer: Answer) => this.#answer(answer));
+    port1.unref();
+    const workerData: ThreadData = {
+      settings: this.#settings,
+      answers,
+      exitFlags: guard.flags,
+      leases: this.#leases(),
+    };
     // The host's flags and preloads, such as a TypeScript loader, are not meant for this thread.
     const env = { ...process.env, NODE_OPTIONS: "" };
-    const worker = new Worker(source, { eval: true, execArgv: [], env, workerData, name: "querying-webhooks" });
+    const worker = new Worker(source, {
+      eval: true,
+      execArgv: [],
+      env,
+      workerData,
+      transferList: [answers],
+      name: "querying-webhooks",
+    });
     if (guards.size === 0) process.on("exit", stopThreads);
     guards.add(guard);
 
     let cause = "it was stopped";
-    worker.on("message", (answer: Answer) => this.#answer(worker, answer));
     worker.on("error", (error) => {
       cause = error.message;
     });
     worker.on("exit", () => {
+      this.collect();
       guards.delete(guard);
       if (guards.size === 0) process.off("exit", stopThreads);
       this.#worker = undefined;
@@ -80,10 +105,10 @@ export class Thread {
     return worker;
   }
 
-  #answer(worker: Worker, { id, result, error }: Answer): void {
+  #answer({ id, result, error }: Answer): void {
     const call = this.#calls.get(id);
     this.#calls.delete(id);
-    if (this.#calls.size === 0 && !this.#isClosed) worker.unref();
+    if (this.#calls.size === 0 && !this.#isClosed) this.#worker?.unref();
     if (!error) call?.resolve(result);
     else if (error.name === "StoreUnavailableError") call?.reject(new StoreUnavailableError(error.message));
     else call?.reject(Object.assign(new Error(error.message), { name: error.name }));

@@ -15,23 +15,24 @@ export type GroupWrites = readonly (readonly UserWrite[])[];
  * Postgres forms that SQLite translates: `= ANY(?)` for a list, and `FOR UPDATE [SKIP LOCKED]`.
  */
 export interface Reader {
+  /** The database's clock, in epoch milliseconds. */
+  clock(): Promise<number>;
+  /** Queries that are asked together may share a round trip. */
   query<Row>(sql: string, ...params: Param[]): Promise<Row[]>;
 }
 
 export interface ReadConnection extends Reader {
-  /** The database's clock, in epoch milliseconds. */
-  clock(): Promise<number>;
-  /** Which of these deliveries hold `text` in their id, key or payload. See `search-pattern.ts`. */
+  /** Which of these deliveries hold `text`. See `search-pattern.ts`. */
   search(ids: readonly number[], text: string): Promise<number[]>;
 }
 
 export interface Transaction extends Reader {
-  /** The database's clock when this began, in epoch milliseconds. */
-  readonly now: number;
   /** Which row of each running total to add to, so that hosts do not queue for one row. */
   readonly shard: number;
-  /** Ascending ids for rows that this transaction will insert. */
-  newIds(table: "qwh_deliveries" | "qwh_tasks", count: number): Promise<number[]>;
+  /** Ascending ids for tasks that this transaction will insert. */
+  newTaskIds(count: number): Promise<number[]>;
+  /** Puts one or more bodies in `qwh_payloads`, and gives the ids for their deliveries. */
+  storeBodies(bodies: readonly Uint8Array[]): Promise<number[]>;
   /** Inserts rows that all have the same columns. `onConflict` is an `ON CONFLICT` clause. */
   insert(table: string, rows: readonly object[], onConflict?: string): Promise<void>;
   /** Sets `columns` from each row, found by its `id`. */

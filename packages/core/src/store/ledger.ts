@@ -19,7 +19,8 @@ type BatchChanges = Partial<Record<TaskState | "credits", number>>;
  */
 export class Ledger {
   readonly transaction: Transaction;
-  readonly now: number;
+  /** The database's clock, read once the transaction has its locks. */
+  now = 0;
   readonly deliveries: Table<DeliveryRow>;
   readonly tasks: Table<TaskRow>;
   readonly batches: Table<BatchRow>;
@@ -30,8 +31,13 @@ export class Ledger {
   readonly #batchChanges = new Map<string, BatchChanges>();
   readonly #batchContexts = new Map<string, string | null>();
 
-  /** Runs `writes` and then `work` in one transaction, and saves what it changed. */
-  static write<Result>(
+  /** Runs `work` in one transaction, and saves what it changed. */
+  static write<Result>(database: Database, locks: Locks, work: (ledger: Ledger) => Promise<Result>): Promise<Result> {
+    return Ledger.open(database, locks, (ledger) => ledger.readClock().then(() => work(ledger)));
+  }
+
+  /** Like `write`, after a callback's `writes`. `work` must call `readClock` itself, which it can do beside its first queries. */
+  static open<Result>(
     database: Database,
     locks: Locks,
     work: (ledger: Ledger) => Promise<Result>,
@@ -41,7 +47,7 @@ export class Ledger {
       const ledger = new Ledger(transaction);
       const result = await work(ledger);
       await ledger.save();
-      await ledger.totals.save(transaction);
+      await ledger.totals.save(transaction, ledger.now);
       return result;
     };
     return database.write(locks, workAndSave, writes);
@@ -49,16 +55,27 @@ export class Ledger {
 
   private constructor(transaction: Transaction) {
     this.transaction = transaction;
-    this.now = transaction.now;
     this.deliveries = new Table(transaction, "qwh_deliveries");
     this.tasks = new Table(transaction, "qwh_tasks");
     this.batches = new Table(transaction, "qwh_batches");
     this.payloads = new Table(transaction, "qwh_payloads");
   }
 
-  addDelivery(row: DeliveryRow, body: Uint8Array, context: string | null): void {
+  async readClock(): Promise<void> {
+    this.now = await this.transaction.clock();
+  }
+
+  /** The first half of storing deliveries. Each id must go on to `addDelivery`, or its body be deleted. */
+  async storeBodies(bodies: readonly Uint8Array[]): Promise<number[]> {
+    const ids = bodies.length > 0 ? await this.transaction.storeBodies(bodies) : [];
+    for (const [position, id] of ids.entries())
+      this.payloads.remember({ id, context: null, body: bodies[position] as Uint8Array });
+    return ids;
+  }
+
+  addDelivery(row: DeliveryRow, context: string | null): void {
     this.deliveries.add(row);
-    this.payloads.add({ id: row.id, context, body });
+    if (context !== null) this.payloads.change(this.payloads.get(row.id) as PayloadRow, { context });
     this.totals.count(row, 1);
     this.touched.add(row);
   }
@@ -144,15 +161,16 @@ export class Ledger {
   /** `onBatchSettled` runs from a delivery of its own, so it is retried, shown and replayed like any other. */
   async settleIfOver(batch: BatchRow): Promise<void> {
     if (batch.settled_at !== null || batch.open > 0) return;
-    const [id] = (await this.transaction.newIds("qwh_deliveries", 1)) as [number];
-    this.batches.change(batch, { settled_at: this.now, notice_id: id });
+    this.batches.change(batch, { settled_at: this.now });
     const context = await this.#batchContext(batch.id);
+    const [id] = (await this.storeBodies([Buffer.from(JSON.stringify(toBatch(batch, context)))])) as [number];
+    this.batches.change(batch, { notice_id: id });
     const notice = blankDelivery(id, "batch", `batch:${batch.id}`, this.now);
     notice.status = "SETTLED";
     notice.batch_id = batch.id;
     notice.callback = batch.watched ? "batch" : "unwatched";
     Object.assign(notice, dueAt(notice, this.now));
-    this.addDelivery(notice, Buffer.from(JSON.stringify(toBatch(batch, context))), context);
+    this.addDelivery(notice, context);
   }
 
   async #batchContext(batchId: string): Promise<string | null> {

@@ -1,6 +1,6 @@
 /** The few words of the schema that differ by dialect. */
 export interface ColumnTypes {
-  /** An integer primary key that the store assigns through `newIds`. */
+  /** An integer primary key that the store assigns. */
   id: string;
   int: string;
   bytes: string;

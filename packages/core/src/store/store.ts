@@ -36,6 +36,8 @@ export type Operations = {
 export interface Store extends Operations {
   /** Whether one commit can proceed while another waits. */
   readonly isConcurrent: boolean;
+  /** Settles the calls that have been answered, without waiting for the event loop to come round to them. */
+  collect?(): void;
   backup(file: string): Promise<void>;
   close(): Promise<void>;
 }

@@ -34,8 +34,13 @@ export class Table<Row extends { id: number | string }> {
     return this.#known.get(id);
   }
 
-  add(row: Row): void {
+  /** For a row that the transaction has written by other means. */
+  remember(row: Row): void {
     this.#known.set(row.id, row);
+  }
+
+  add(row: Row): void {
+    this.remember(row);
     this.#added.add(row);
   }
 

@@ -48,8 +48,8 @@ export class Totals {
     this.add("deliveries", change, JSON.stringify([row.state, row.status, row.task_type] satisfies Kind));
   }
 
-  async save(transaction: Transaction): Promise<void> {
-    const { shard, now } = transaction;
+  async save(transaction: Transaction, now: number): Promise<void> {
+    const { shard } = transaction;
     // Sorted, so that two hosts on one shard lock its rows in the same order.
     const rows = [...this.#changes]
       .filter(([, total]) => total.value !== 0)

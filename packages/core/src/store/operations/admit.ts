@@ -2,7 +2,7 @@ import type { Ledger } from "../ledger.ts";
 import { type DeliveryRow, identityHash, isFromProvider } from "../rows.ts";
 import { blankDelivery, dueAt, ended, withError } from "../transitions.ts";
 import { Index } from "./identity-index.ts";
-import { Members } from "./members.ts";
+import type { Members } from "./members.ts";
 
 /** A body to store, with the few fields that were read from it. */
 export interface Arrival {
@@ -43,17 +43,23 @@ export function identify(arrival: Arrival): Identified {
   };
 }
 
-/** Stores each arrival that is new. `known` holds the stored deliveries that share a task or a held key with one. */
+/** What the store already holds that bears on some arrivals. */
+export interface Known {
+  /** Those that share a task or a held key with an arrival. */
+  deliveries: readonly DeliveryRow[];
+  members: Members;
+  /** Where each arrival's body has been put, in case it is new. */
+  ids: readonly number[];
+}
+
+/** Stores each arrival that is new. */
 export async function admit(
   ledger: Ledger,
   arrivals: readonly Identified[],
-  known: readonly DeliveryRow[],
+  { deliveries, members, ids }: Known,
   keyWindowMs: number,
 ): Promise<Admission[]> {
-  if (arrivals.length === 0) return [];
-  const seen = new Index(known.filter(isFromProvider));
-  const members = await Members.find(ledger, arrivals);
-  const ids = await ledger.transaction.newIds("qwh_deliveries", arrivals.length);
+  const seen = new Index(deliveries.filter(isFromProvider));
   const admissions: Admission[] = [];
 
   for (const [position, identified] of arrivals.entries()) {
@@ -70,7 +76,7 @@ export async function admit(
     const outcome = route(row, arrival, seen, keyWindowMs);
     const member = outcome === "invalid" ? undefined : members.matching(row, keyWindowMs);
     const context = member ? await members.answer(member, row, arrival.body) : (arrival.context ?? null);
-    ledger.addDelivery(row, arrival.body, context);
+    ledger.addDelivery(row, context);
     ledger.totals.activity.received++;
     if (outcome !== "invalid") ledger.totals.add("credits", row.credits ?? 0, row.task_type);
     if (arrival.source === "poll") ledger.totals.add("recoveredByPoll", 1);
@@ -78,6 +84,7 @@ export async function admit(
     admissions.push({ id: row.id, outcome });
   }
 
+  await ledger.payloads.delete(ids.filter((id) => !ledger.deliveries.get(id)).map((id) => ({ id })));
   if (arrivals.some(({ arrival }) => arrival.taskId === null)) await trimJunk(ledger);
   return admissions;
 }
@@ -135,7 +142,6 @@ async function redeliver(ledger: Ledger, row: DeliveryRow, arrival: Arrival): Pr
   ledger.changeDelivery(row, { credits: arrival.credits });
   ledger.totals.add("credits", arrival.credits, row.task_type);
   if (row.batch_id !== null) ledger.addToBatch(row.batch_id, "credits", arrival.credits);
-  await ledger.payloads.save();
   await ledger.transaction.query("UPDATE qwh_payloads SET body = ? WHERE id = ?", arrival.body, row.id);
 }
 

@@ -2,7 +2,7 @@ import { randomInt } from "node:crypto";
 import type { Ledger, PayloadRow } from "../ledger.ts";
 import type { Callback, DeliveryQueue, DeliveryRow } from "../rows.ts";
 import { LEASE_MS, running } from "../transitions.ts";
-import { deliveryHeads, dueQueues, readHeads } from "./heads.ts";
+import { deliveryHeads, dueQueues, type Heads, readHeads } from "./heads.ts";
 import { afterFailure, type Lease } from "./settle.ts";
 
 /** What a process is ready to run. */
@@ -40,11 +40,19 @@ function aloneQueues(callbacks: readonly Callback[]): DeliveryQueue[] {
   return callbacks.map((callback) => `alone:${callback}` as const);
 }
 
-/** Takes what the process has room for, oldest first. */
-export async function claim(ledger: Ledger, demand: Demand, mayReclaim: boolean): Promise<DeliveryRow[]> {
+export function headsFor({ transaction }: Ledger, { callbacks }: Demand): Promise<Heads<DeliveryQueue>> {
+  return readHeads(transaction, deliveryHeads([...queuesFor(callbacks), "lease"]));
+}
+
+/** Takes what the process has room for, oldest first. `stored` is from `headsFor`, before this commit's changes. */
+export async function claim(
+  ledger: Ledger,
+  demand: Demand,
+  stored: Heads<DeliveryQueue>,
+  mayReclaim: boolean,
+): Promise<DeliveryRow[]> {
   const { now } = ledger;
   const queues = queuesFor(demand.callbacks);
-  const stored = await readHeads(ledger.transaction, deliveryHeads([...queues, "lease"]));
   if (mayReclaim && dueQueues(stored, ["lease"], now).length > 0) await reclaim(ledger, demand.maxAttempts);
   await ledger.propagate();
   const room = await roomFor(ledger, demand, stored.lease, mayReclaim);

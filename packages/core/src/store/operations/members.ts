@@ -1,10 +1,11 @@
+import { randomUUID } from "node:crypto";
 import { parseJson } from "../../payload/json.ts";
 import type { FailedPayload } from "../../payload/payload.ts";
 import { type TaskError, taskError } from "../../payload/task-error.ts";
 import type { Ledger } from "../ledger.ts";
 import type { DeliveryRow, TaskRow } from "../rows.ts";
 import { blankDelivery, dueAt, ended } from "../transitions.ts";
-import { Index, present } from "./identity-index.ts";
+import { Index } from "./identity-index.ts";
 
 const MAX_REASON_LENGTH = 2000;
 
@@ -13,14 +14,11 @@ export class Members {
   readonly #ledger: Ledger;
   readonly #index: Index<TaskRow>;
 
-  static async find(
-    ledger: Ledger,
-    arrivals: readonly { taskHash: number | null; keyHash: number | null }[],
-  ): Promise<Members> {
+  static async find(ledger: Ledger, taskHashes: readonly number[], keyHashes: readonly number[]): Promise<Members> {
     const rows = await ledger.tasks.find(
       "task_hash = ANY(?) OR key_hash = ANY(?) ORDER BY id + 0",
-      present(arrivals.map(({ taskHash }) => taskHash)),
-      present(arrivals.map(({ keyHash }) => keyHash)),
+      taskHashes,
+      keyHashes,
     );
     return new Members(ledger, rows);
   }
@@ -111,8 +109,14 @@ export async function standIn(
   outcome: "missing" | "rejected",
   error: TaskError,
 ): Promise<void> {
-  const [id] = (await ledger.transaction.newIds("qwh_deliveries", 1)) as [number];
-  const row = blankDelivery(id, "inbox", task.task_id ?? `${outcome}:${id}`, ledger.now);
+  const taskId = task.task_id ?? `${outcome}:${randomUUID()}`;
+  const payload: FailedPayload = {
+    task: { id: taskId, status: "FAILED", taskType: task.task_type || null, idempotencyKey: task.key },
+    credits: null,
+    response: { error },
+  };
+  const [id] = (await ledger.storeBodies([Buffer.from(JSON.stringify(payload))])) as [number];
+  const row = blankDelivery(id, "inbox", taskId, ledger.now);
   row.status = "FAILED";
   row.callback = "failed";
   row.task_type = task.task_type;
@@ -120,12 +124,7 @@ export async function standIn(
   row.batch_id = task.batch_id;
   row.member_id = task.id;
   Object.assign(row, dueAt(row, ledger.now));
-  const payload: FailedPayload = {
-    task: { id: row.task_id, status: "FAILED", taskType: task.task_type || null, idempotencyKey: task.key },
-    credits: null,
-    response: { error },
-  };
-  ledger.addDelivery(row, Buffer.from(JSON.stringify(payload)), await ledger.contextOf(task));
+  ledger.addDelivery(row, await ledger.contextOf(task));
   // A missing task stays in line to be polled: its result may only be late.
   const queue = outcome === "missing" && task.queue !== "send" ? task.queue : null;
   ledger.changeTask(task, { ...answeredBy(row, outcome), queue, reason: toReason(error) });

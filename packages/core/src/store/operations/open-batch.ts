@@ -65,7 +65,7 @@ async function create(ledger: Ledger, batch: NewBatch): Promise<void> {
   if (batch.context !== null)
     await transaction.insert("qwh_batch_contexts", [{ id: batch.id, context: batch.context }]);
 
-  const ids = await transaction.newIds("qwh_tasks", batch.tasks.length);
+  const ids = await transaction.newTaskIds(batch.tasks.length);
   const adoptions: Adoption[] = [];
   const keyOnly: TaskRow[] = [];
   for (const [position, given] of batch.tasks.entries()) {

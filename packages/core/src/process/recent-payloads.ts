@@ -1,0 +1,31 @@
+import type { Payload } from "../payload/payload.ts";
+
+/** Of bodies. Parsed, they take a few times as much. */
+const MAX_BYTES = 4 * 1024 * 1024;
+
+/**
+ * Payloads that were parsed on arrival and are yet to be claimed, so that a short wait for a slot costs no second
+ * parse. It keeps the oldest, since those are claimed first; the rest of a backlog is only on disk.
+ */
+export class RecentPayloads {
+  readonly #entries = new Map<number, { payload: Payload; bytes: number }>();
+  #bytes = 0;
+
+  keep(id: number, payload: Payload, bytes: number): void {
+    if (this.#bytes + bytes > MAX_BYTES) return;
+    this.#entries.set(id, { payload, bytes });
+    this.#bytes += bytes;
+  }
+
+  take(id: number): Payload | undefined {
+    const entry = this.#entries.get(id);
+    this.#entries.delete(id);
+    this.#bytes -= entry?.bytes ?? 0;
+    return entry?.payload;
+  }
+
+  clear(): void {
+    this.#entries.clear();
+    this.#bytes = 0;
+  }
+}

@@ -1,0 +1,29 @@
+import type { Arrival } from "../store/operations/admit.ts";
+
+export const PAGE_BYTES = 16_384;
+/** The writer's own checkpoint, which alone lets the WAL start again from its beginning under a steady load. */
+export const WAL_PAGES = 2000;
+const EVERY_BYTES = 2 * 1024 * 1024;
+
+/** Has another thread copy the WAL into the file as it fills, so that little is left for the checkpoint that stalls a commit. */
+export class Checkpoints {
+  readonly #checkpoint: () => Promise<unknown>;
+  #bytes = 0;
+  #isRunning = false;
+
+  constructor(checkpoint: () => Promise<unknown>) {
+    this.#checkpoint = checkpoint;
+  }
+
+  count(arrivals: readonly Arrival[]): void {
+    // Besides its body, an arrival dirties about a page of the indexes.
+    for (const { body } of arrivals) this.#bytes += body.byteLength + PAGE_BYTES;
+    if (this.#bytes < EVERY_BYTES || this.#isRunning) return;
+    this.#bytes = 0;
+    this.#isRunning = true;
+    // After a failure the writer does the work itself, and reports what is wrong.
+    void Promise.allSettled([this.#checkpoint()]).then(() => {
+      this.#isRunning = false;
+    });
+  }
+}
