@@ -27,8 +27,9 @@ export function mendingCommand(mending: Mending): Command {
       const given = toFilter(options);
       const hasFilter = Object.values(given).some((value) => value !== undefined);
       if (hasFilter && taskIds.length > 0) throw new Error(`Give ${verb} either task ids or a filter, not both.`);
-      if (!hasFilter && taskIds.length === 0)
+      if (!hasFilter && taskIds.length === 0) {
         throw new Error(`Say what to ${verb}: a task id, or a filter such as --state dead.`);
+      }
       const filter = { ...given, state: given.state ?? "dead" };
 
       await withInbox(command, async (inbox) => {

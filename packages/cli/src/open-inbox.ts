@@ -49,10 +49,12 @@ async function chooseDatabase({
   schema,
 }: GlobalOptions): Promise<string | StoreFactory | undefined> {
   if (database && /^postgres(ql)?:\/\//.test(database)) return openPostgres(database, schema);
-  if (database?.includes("://"))
+  if (database?.includes("://")) {
     throw new Error("The database must be a SQLite path, or a URL that starts with postgres://.");
-  if (schema)
+  }
+  if (schema) {
     throw new Error("--schema is for Postgres. Give a postgres:// URL in --database or QUERYING_WEBHOOKS_DB.");
+  }
   return database;
 }
 

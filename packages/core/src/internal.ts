@@ -1,12 +1,12 @@
 // What the other workspaces share with core. Users cannot import this entry.
 
 export { toInbox } from "./inbox/create-inbox.ts";
-export { type Internals, internalsOf } from "./inbox/internals.ts";
+export { internalsOf } from "./inbox/internals.ts";
 export { type Visit, visitInbox } from "./inbox/visit.ts";
 export { type Body, type Incoming, PROBE_HEADER, type Receiver } from "./receive/receiver.ts";
 export { NOT_FOUND, type Reply } from "./receive/replies.ts";
-export { fromWebRequest, toWebResponse, webBody } from "./receive/web.ts";
-export type { Database, GroupWrites, Locks, Param, ReadConnection, Transaction, UserWrite } from "./store/database.ts";
+export { toWebResponse, webBody } from "./receive/web.ts";
+export type { Database, GroupWrites, Locks, Param, ReadConnection, Transaction } from "./store/database.ts";
 export { Engine } from "./store/engine.ts";
 export { DISCARDABLE, REPLAYABLE } from "./store/operations/mend.ts";
 export { STATES, TASK_STATES } from "./store/rows.ts";
@@ -18,4 +18,4 @@ export { fromStoredText, toStoredText } from "./store/stored-text.ts";
 export { check, fields, httpUrl, milliseconds, oneOf, rule, text, wholeNumber } from "./support/check.ts";
 export { deferred } from "./support/deferred.ts";
 export { printable } from "./support/log.ts";
-export { waitUpTo } from "./support/time.ts";
+export { DAY_MS, MINUTE_MS, waitUpTo } from "./support/time.ts";

@@ -1,5 +1,5 @@
 import type { Activity, Inbox, Selector, Stats } from "@querying-webhooks/core";
-import { check, fields, oneOf, rule, text } from "@querying-webhooks/core/internal";
+import { check, fields, MINUTE_MS, oneOf, rule, text } from "@querying-webhooks/core/internal";
 import * as z from "zod/mini";
 import { BadRequest } from "./replies.ts";
 
@@ -12,7 +12,6 @@ export interface Overview {
   activity: Activity[];
 }
 
-const MINUTE_MS = 60_000;
 /** Keeps one answer small enough to be made without holding up the host's event loop. */
 const MAX_LIMIT = 500;
 

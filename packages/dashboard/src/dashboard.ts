@@ -35,8 +35,9 @@ export function createDashboard(
       });
     }
     const isRead = request.method === "GET" || request.method === "HEAD";
-    if (!isRead && !isSameOrigin(request))
+    if (!isRead && !isSameOrigin(request)) {
       return refusal(403, "A change must come from the dashboard's own origin, shown by Sec-Fetch-Site or Origin.");
+    }
 
     const [path = "", ...query] = request.target.split("?");
     const { api, ...params } = Object.fromEntries(new URLSearchParams(query.join("?")));

@@ -42,8 +42,9 @@ function onRequest(message: unknown): void {
   // A request to an old secret is the app's, and is left alone. If a parser refuses it, it must still be counted.
   unreached.add(request);
   response.once("finish", () => {
-    if (response.statusCode === 413 && unreached.has(request))
+    if (response.statusCode === 413 && unreached.has(request)) {
       for (const receiver of strangers) receiver.countWrongSecret();
+    }
   });
 }
 

@@ -41,10 +41,11 @@ function bodyOf(request: NodeRequest): Body {
   if (!request.readableDidRead && !request.readableEnded) return { form: "sent", source: request };
   const body = request.rawBody ?? request.body;
   // Express 4's parsers leave an empty object on a request that they pass over.
-  if (body === undefined || (request._body !== true && isDeepStrictEqual(body, {})))
+  if (body === undefined || (request._body !== true && isDeepStrictEqual(body, {}))) {
     throw new Error(
       "Earlier middleware read the request's body, and left neither req.rawBody nor req.body. Mount webhookHandler before it.",
     );
+  }
   if (body instanceof Uint8Array) return { form: "inflated", source: body };
   return typeof body === "string"
     ? { form: "decoded", source: Buffer.from(body) }

@@ -21,11 +21,13 @@ export const discard: Command = mendingCommand({
 
 /** Gives the ids that were counted, so that a delivery which dies during the question is not discarded unseen. */
 async function confirm(inbox: Inbox, filter: DeliveryFilter): Promise<{ ids: number[] }> {
-  if (!process.stdin.isTTY)
+  if (!process.stdin.isTTY) {
     throw new Error("Discarding by filter asks first, and there is no terminal to ask on. To go ahead, add --yes.");
+  }
   const ids = await withProgress("Counting", () => matchingIds(inbox, filter));
-  if (ids.length === 0 || (await ask(`Discard ${deliveries(ids.length)} (${filter.state})? It cannot be undone.`)))
+  if (ids.length === 0 || (await ask(`Discard ${deliveries(ids.length)} (${filter.state})? It cannot be undone.`))) {
     return { ids };
+  }
   throw new Error("Nothing was discarded.");
 }
 

@@ -32,21 +32,24 @@ export async function probe(url: string, storeId: string | undefined, bytes: num
 
   const reply = parseReply(answer.body);
   if (answer.status >= 300) return explainRefusal(answer, reply, bytes);
-  if (typeof reply.storeId !== "string")
+  if (typeof reply.storeId !== "string") {
     return problem(
       `The URL answered ${answer.statusLine}, but not as an inbox does: results would be acknowledged and lost.`,
       "Check the URL, and mount the handler before any catch-all route.",
     );
-  if (reply.storeId !== storeId)
+  }
+  if (reply.storeId !== storeId) {
     return problem(
       "The URL reaches another inbox, with a different database.",
       "Give --database the one that the app uses. Several machines must share one Postgres database.",
     );
-  if (Number(reply.bytes) < bytes)
+  }
+  if (Number(reply.bytes) < bytes) {
     return problem(
       `Only ${reply.bytes} of the ${bytes} bytes that were sent reached the inbox.`,
       "Mount the handler before any middleware that reads or changes the body.",
     );
+  }
   return { level: "ok", message: `The URL and the secret reach this inbox, with a body of ${plural(bytes, "byte")}.` };
 }
 
@@ -66,33 +69,38 @@ function parseReply(body: string): InboxReply {
 function explainRefusal({ status, statusLine, location }: Answer, { error }: InboxReply, bytes: number): Finding {
   const reason = typeof error === "string" ? error : "";
   const answered = `The URL answered ${statusLine}${reason ? `: ${reason}` : "."}`;
-  if (status < 400)
+  if (status < 400) {
     return problem(
       `The URL answered ${statusLine}, a redirect to ${location ?? "nowhere"}, and only a 2xx acknowledges a delivery.`,
       "Use the final address (check https and www), or exempt the mount from the redirect.",
     );
-  if (status === 401 || status === 403 || status === 407)
+  }
+  if (status === 401 || status === 403 || status === 407) {
     return problem(
       answered,
       "Exempt the mount from the login, CSRF check or firewall in front of it. The provider sends no credentials.",
     );
-  if (status === 404 || status === 405)
+  }
+  if (status === 404 || status === 405) {
     return problem(
       answered,
       "Check the mount's path (give it without the secret), and that QUERYING_WEBHOOKS_SECRET is the app's secret.",
     );
-  if (status === 413)
+  }
+  if (status === 413) {
     return problem(
       `A body of ${plural(bytes, "byte")} is too large. ${answered}`,
       reason.includes("maxBodyBytes")
         ? "Raise maxBodyBytes. If you chose that limit, probe within it with --bytes."
         : RAISE_THE_LIMIT,
     );
-  if (status === 400 && reason.includes("not a delivery"))
+  }
+  if (status === 400 && reason.includes("not a delivery")) {
     return problem(
       `The ${PROBE_HEADER} header was removed on the way, so an inbox kept the probe as invalid.`,
       "Let that header through the proxy, and run doctor again.",
     );
+  }
   if (status === 429) return problem(answered, "Exempt the mount from the rate limit: results come in bursts.");
   return problem(
     answered,
@@ -104,16 +112,19 @@ function explainRefusal({ status, statusLine, location }: Answer, { error }: Inb
 
 async function explainSilence(url: string, { code = "", message }: NodeJS.ErrnoException): Promise<Finding> {
   // Some proxies hang up on a large body, and their 413 is lost with the connection.
-  if (/^(EPIPE|ECONNRESET)$/.test(code) && (await sendProbe(url, MIN_PROBE_BYTES).catch(() => {})))
+  if (/^(EPIPE|ECONNRESET)$/.test(code) && (await sendProbe(url, MIN_PROBE_BYTES).catch(() => {}))) {
     return problem(
       "A small body gets an answer, but the connection is cut when the body is too large.",
       RAISE_THE_LIMIT,
     );
-  if (code === "ECONNREFUSED")
+  }
+  if (code === "ECONNREFUSED") {
     return problem(message, "The connection was refused. Start the app, or check the host and the port.");
+  }
   if (/^(ENOTFOUND|EAI_AGAIN)$/.test(code)) return problem(message, "Check the host's spelling and its DNS record.");
-  if (/CERT|TLS|SSL|SIGNATURE|EPROTO/.test(code))
+  if (/CERT|TLS|SSL|SIGNATURE|EPROTO/.test(code)) {
     return problem(message, "Serve https on this port, with a full certificate chain that is valid for this host.");
+  }
   return problem(message, "Check that the app is running, and that no firewall or middleware holds the request.");
 }
 

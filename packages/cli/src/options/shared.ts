@@ -36,6 +36,6 @@ export async function printPage<Item>(
   if (page.nextCursor) printNote(`There are more. To go on, add: --cursor ${shellWord(page.nextCursor)}`);
 }
 
-export function shellWord(text: string): string {
+function shellWord(text: string): string {
   return /^[\w.:/-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }

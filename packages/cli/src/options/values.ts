@@ -47,7 +47,8 @@ export function parseTime(value: string): Date {
 
 /** The set is open, since a delivery with any other status is kept as `invalid`. */
 export function parseStatus(value: string): string {
-  if (STATES.some((state) => state === value))
+  if (STATES.some((state) => state === value)) {
     throw new InvalidArgumentError(`A status is COMPLETED or FAILED. Did you mean --state ${value}?`);
+  }
   return /^(completed|failed)$/i.test(value) ? value.toUpperCase() : parseText(value);
 }

@@ -32,7 +32,7 @@ export function print(lines: Line | Line[]): Promise<void> {
   return printVerbatim(render([lines].flat(), process.stdout));
 }
 
-/** A control character can only be inside a string, where its escape means the same to a JSON parser. */
+/** Escaping keeps it valid: a control character can only be inside a string, where its escape means the same. */
 export function printJson(value: unknown): Promise<void> {
   return print(jsonLines(value));
 }

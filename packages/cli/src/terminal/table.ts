@@ -37,8 +37,9 @@ export function section(title: string, lines: Line[]): Line[] {
 function widthsOf(rows: Span[][]): number[] {
   const widths: number[] = [];
   for (const cells of rows) {
-    for (const [column, cell] of cells.entries())
+    for (const [column, cell] of cells.entries()) {
       widths[column] = Math.max(widths[column] ?? 0, Math.min(safeText(cell).length, MAX_COLUMN_WIDTH));
+    }
   }
   return widths;
 }

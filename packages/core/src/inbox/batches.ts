@@ -41,12 +41,13 @@ export async function openBatch(
       `querying-webhooks: batch ${JSON.stringify(batchId)} already exists with other tasks. One call makes a batch and seals it, so use a new batchId.`,
     );
   }
-  if (opened === "settled")
+  if (opened === "settled") {
     log.write(
       "warn",
       `${method} was given a batch that has already settled, so nothing is sent. A new run needs a new batchId.`,
       { batchId },
     );
+  }
   return { batchId, created: opened === "created" };
 }
 
@@ -73,8 +74,9 @@ export async function waitForBatch(
     } catch (error) {
       if (!(error instanceof StoreUnavailableError)) throw error;
     }
-    if (closed.aborted)
+    if (closed.aborted) {
       throw new Error(`querying-webhooks: the inbox was closed before batch ${JSON.stringify(id)} settled.`);
+    }
     await setTimeout(waitMs, undefined, { signal }).catch(() => {});
   }
 }

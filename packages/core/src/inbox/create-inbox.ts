@@ -4,8 +4,8 @@ import { batchToSubmit, batchToTrack } from "../provider/new-batch.ts";
 import { NOT_FOUND } from "../receive/replies.ts";
 import { fromWebRequest, toWebResponse } from "../receive/web.ts";
 import { StoreUnavailableError } from "../store/store-error.ts";
-import { MINUTE_MS } from "../store/totals.ts";
 import { check, fields, httpUrl, milliseconds, rule, text, wholeNumber } from "../support/check.ts";
+import { HOUR_MS, MINUTE_MS } from "../support/time.ts";
 import { listBatches, listTasks, noSuchBatch, openBatch, requireCourier, waitForBatch } from "./batches.ts";
 import { exportAll, get, list, mend } from "./deliveries.ts";
 import type { Inbox } from "./inbox.ts";
@@ -27,7 +27,7 @@ const activitySchema = fields({
       "a whole number of minutes, in milliseconds",
       (value) => Number.isSafeInteger(value) && (value as number) > 0 && (value as number) % MINUTE_MS === 0,
     ),
-    60 * MINUTE_MS,
+    HOUR_MS,
   ),
   periods: z._default(wholeNumber(1, 1440), 24),
 });

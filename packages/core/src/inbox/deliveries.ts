@@ -105,8 +105,9 @@ export async function mend(store: Store, action: "replay" | "discard", selector:
   let count = 0;
   for await (const items of select(store, action, selector)) {
     const selection: Selection = items.map(({ id, state }) => ({ id, state }));
-    for (let start = 0; start < selection.length; start += MEND_STEP)
+    for (let start = 0; start < selection.length; start += MEND_STEP) {
       count += await store[action](selection.slice(start, start + MEND_STEP));
+    }
   }
   return count;
 }

@@ -1,5 +1,6 @@
 import { queuesFor } from "../store/operations/claim.ts";
 import type { Outlook } from "../store/operations/peek.ts";
+import { NEVER } from "../support/time.ts";
 import type { Runtime } from "./runtime.ts";
 import { expire, nextPruneAt, prune } from "./upkeep.ts";
 
@@ -8,7 +9,6 @@ interface Duty {
   run(signal: AbortSignal): Promise<unknown>;
 }
 
-const NEVER = Number.POSITIVE_INFINITY;
 /** How soon work that another process queued is noticed. */
 const BEAT_MS = 500;
 const MIN_BEAT_MS = 10;

@@ -67,7 +67,8 @@ export class Internals {
 
 export function internalsOf(inbox: object): Internals {
   const internals = (inbox as { [INTERNALS]?: Internals } | undefined)?.[INTERNALS];
-  if (!internals)
+  if (!internals) {
     throw new TypeError("querying-webhooks: expected an inbox, from createInbox() or a webhookHandler's .inbox.");
+  }
   return internals;
 }

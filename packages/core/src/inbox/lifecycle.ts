@@ -29,8 +29,9 @@ export class Lifecycle {
   }
 
   async work(): Promise<void> {
-    if (!this.#heartbeat)
+    if (!this.#heartbeat) {
       throw new Error("querying-webhooks: work() needs a background. With background: false, call tick().");
+    }
     const keepAlive = setInterval(() => {}, MAX_TIMER_MS);
     try {
       await this.#runtime.open().catch((error) => {

@@ -82,8 +82,9 @@ export class Runtime {
 
   async url(base: string): Promise<string> {
     if (this.unusable || this.secrets.isPending) await this.open();
-    if (this.secrets.isPending)
+    if (this.secrets.isPending) {
       throw new Error("No secret is set or stored. Set QUERYING_WEBHOOKS_SECRET to the app's secret.");
+    }
     return this.secrets.urlUnder(base);
   }
 

@@ -6,7 +6,7 @@ import { MAKE_A_SECRET, SECRET_PATTERN } from "../receive/secrets.ts";
 import type { StoreFactory } from "../store/store.ts";
 import { check, fields, httpUrl, milliseconds, rule, wholeNumber } from "../support/check.ts";
 import { consoleLogger, type Logger } from "../support/log.ts";
-import { MAX_TIMER_MS } from "../support/time.ts";
+import { DAY_MS, HOUR_MS, MAX_TIMER_MS, MINUTE_MS } from "../support/time.ts";
 import type { InboxOptions } from "./options.ts";
 
 /** The options, checked, with the environment and the defaults filled in. */
@@ -24,8 +24,6 @@ export interface Settings extends ProcessorSettings {
   unfit: Error | undefined;
 }
 
-const MINUTE_MS = 60_000;
-const HOUR_MS = 60 * MINUTE_MS;
 const MIB = 1024 * 1024;
 
 const isFunction = (value: unknown): boolean => typeof value === "function";
@@ -74,7 +72,7 @@ const optionsSchema = fields({
       ),
       baseUrl: z.optional(httpUrl),
       webhookUrl: z.optional(httpUrl),
-      pollAfterMs: z.optional(milliseconds(0, 365 * 24 * HOUR_MS)),
+      pollAfterMs: z.optional(milliseconds(0, 365 * DAY_MS)),
     }),
   ),
   background: z.optional(z.boolean("must be true or false")),
@@ -101,7 +99,7 @@ export function toSettings(options: InboxOptions, env: NodeJS.ProcessEnv = proce
     timeoutMs: options.timeoutMs ?? 5 * MINUTE_MS,
     retry: { maxAttempts: retry?.maxAttempts ?? 10, backoffMs: retry?.backoffMs ?? defaultBackoffMs },
     // A script that only looks at the inbox must not apply the default to an app that keeps payloads for longer.
-    retentionMs: options.retentionMs ?? (doesTheWork ? 7 * 24 * HOUR_MS : undefined),
+    retentionMs: options.retentionMs ?? (doesTheWork ? 7 * DAY_MS : undefined),
     logger: options.logger ?? consoleLogger,
     provider: provider && {
       apiKey: provider.apiKey.trim(),

@@ -3,10 +3,10 @@ import type { Courier } from "../provider/courier.ts";
 import type { Polled } from "../provider/poller.ts";
 import type { Outlook } from "../store/operations/peek.ts";
 import type { Retention } from "../store/operations/prune.ts";
+import { DAY_MS, NEVER } from "../support/time.ts";
 import type { Runtime } from "./runtime.ts";
 
-const NEVER = Number.POSITIVE_INFINITY;
-const REMEMBER_MS = 30 * 24 * 3_600_000;
+const REMEMBER_MS = 30 * DAY_MS;
 /** Overdue tasks stop waiting for their last poll once the provider has answered none for this long. */
 const LAST_POLL_PATIENCE_MS = 1500;
 const LAST_POLL_WATCH_MS = 100;

@@ -1,7 +1,5 @@
-import { inspect } from "node:util";
 import type { UserWrite } from "../store/database.ts";
 import type { Claim } from "../store/operations/claim.ts";
-import type { Failure } from "../store/transitions.ts";
 import { fromJson } from "../store/views/values.ts";
 import { deferred } from "../support/deferred.ts";
 import type { Log } from "../support/log.ts";
@@ -11,7 +9,6 @@ import { toUserWrite } from "./user-write.ts";
 /** `released` is a hand-back at shutdown, and `cut` one at the end of a tick. */
 export type Ending = { kind: "returned"; writes: UserWrite[] } | { kind: "threw" | "released" | "cut"; error: unknown };
 
-const MAX_MESSAGE_LENGTH = 2000;
 const LATE_WRITE = "run.write was called after its callback had returned, and did nothing. Is an await missing?";
 
 /** A class, because V8 puts an object literal's getter in the old generation, which would keep every payload alive. */
@@ -76,26 +73,4 @@ export class Attempt {
     clearTimeout(this.#timer);
     this.#ending.resolve(ending);
   }
-}
-
-function toText(value: unknown): string {
-  return typeof value === "string" ? value : inspect(value);
-}
-
-/** A callback can throw anything. */
-export function toError(thrown: unknown): Error {
-  return thrown instanceof Error ? thrown : new Error(toText(thrown), { cause: thrown });
-}
-
-/** A refused connection to `localhost` is an `AggregateError` whose own message is empty. */
-function messageOf(error: Error): string {
-  return error.message || (error instanceof AggregateError && error.errors.join("; ")) || error.name;
-}
-
-export function toFailure(error: Error, redact: (text: string) => string): Failure {
-  const { name, stack, cause } = error;
-  const tidy = (text: unknown): string => redact(toText(text)).slice(0, MAX_MESSAGE_LENGTH);
-  // "fetch failed" says little without its cause.
-  const causedBy = cause instanceof Error ? `\nCaused by ${cause.name}: ${toText(messageOf(cause))}` : "";
-  return { name: tidy(name), message: tidy(messageOf(error)), stack: tidy(`${stack ?? ""}${causedBy}`) };
 }

@@ -51,8 +51,9 @@ export function handlersFor({ onCompleted, onFailed, onBatchSettled }: Callbacks
 
   const handlers = new Map<Callback, Handler>();
   if (onCompleted) handlers.set("completed", onCompleted);
-  if (failed)
+  if (failed) {
     handlers.set("failed", (payload: FailedPayload, run) => failed({ ...payload, error: taskError(payload) }, run));
+  }
   if (onBatchSettled) handlers.set("batch", onBatchSettled);
   if (onBatchSettled || onCompleted) handlers.set("unwatched", onBatchSettled ?? (() => {}));
   return handlers;

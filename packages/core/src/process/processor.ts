@@ -11,9 +11,10 @@ import { toDelivery } from "../store/views/delivery.ts";
 import { type Deferred, deferred } from "../support/deferred.ts";
 import type { Log } from "../support/log.ts";
 import { waitUpTo } from "../support/time.ts";
-import { Attempt, type Ending, toError, toFailure } from "./attempt.ts";
+import { Attempt, type Ending } from "./attempt.ts";
 import { type Callbacks, type Handler, handlersFor } from "./callbacks.ts";
 import { Committer } from "./committer.ts";
+import { toError, toFailure } from "./failure.ts";
 import { isPermanent } from "./permanent-error.ts";
 import { delayAfter, type RetryOptions } from "./retry.ts";
 
@@ -152,13 +153,9 @@ export class Processor extends EventEmitter<{ attempted: [Attempted]; retry: [de
     };
     stopRunning();
     // A commit that was under way may have claimed more.
-    await waitUpTo(
-      HAND_BACK_MS,
-      this.#committer
-        .rest()
-        .then(stopRunning)
-        .then(() => this.#finishAll()),
-    );
+    const allStopped = this.#committer.rest().then(stopRunning);
+    const allSettled = allStopped.then(() => this.#finishAll());
+    await waitUpTo(HAND_BACK_MS, allSettled);
   }
 
   #demand(busySlots: number): Demand | null {

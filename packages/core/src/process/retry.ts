@@ -1,3 +1,4 @@
+import { DAY_MS, HOUR_MS } from "../support/time.ts";
 /** When a callback that threw or timed out is run again. */
 export interface RetryOptions {
   /** Attempts in all, the first included. Default: 10. */
@@ -6,8 +7,8 @@ export interface RetryOptions {
   backoffMs?: (attempt: number) => number;
 }
 
-const MAX_DEFAULT_BACKOFF_MS = 4 * 3_600_000;
-const MAX_BACKOFF_MS = 365 * 24 * 3_600_000;
+const MAX_DEFAULT_BACKOFF_MS = 4 * HOUR_MS;
+const MAX_BACKOFF_MS = 365 * DAY_MS;
 
 /** 5 s, tripling up to 4 hours, give or take a fifth so that deliveries which failed together do not return together. */
 export function defaultBackoffMs(attempt: number): number {
@@ -22,8 +23,9 @@ export function delayAfter(
 ): number {
   try {
     const delayMs = backoffMs(attempt);
-    if (typeof delayMs !== "number" || !(delayMs >= 0))
+    if (typeof delayMs !== "number" || !(delayMs >= 0)) {
       throw new TypeError(`It returned ${delayMs}, not a number of milliseconds.`);
+    }
     return Math.round(Math.min(delayMs, MAX_BACKOFF_MS));
   } catch (error) {
     onFault(error);

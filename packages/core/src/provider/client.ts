@@ -1,7 +1,7 @@
 import { parseJson } from "../payload/json.ts";
 import { describeProviderError, type TaskError } from "../payload/task-error.ts";
 import type { SendOutcome } from "../store/operations/outbox.ts";
-import { withTimeLimit } from "../support/time.ts";
+import { HOUR_MS, withTimeLimit } from "../support/time.ts";
 
 /** Why a request did not succeed. */
 export interface Trouble {
@@ -45,7 +45,7 @@ interface Exchange {
 
 /** Shorter than the lease on a send or a poll. */
 const REQUEST_TIMEOUT_MS = 10_000;
-const MAX_RETRY_AFTER_MS = 3_600_000;
+const MAX_RETRY_AFTER_MS = HOUR_MS;
 const MAX_MESSAGE_LENGTH = 500;
 const TASK_FAULTS = ["VALIDATION_ERROR", "REGION_UNSUPPORTED"];
 const ACCOUNT_FAULTS = ["INSUFFICIENT_CREDITS", "KEY_DAILY_CREDIT_LIMIT"];
@@ -74,8 +74,9 @@ export class ProviderClient {
     if (trouble.kind === "account") return { outcome: { kind: "deferred", keepsPlace: false }, trouble };
     if (trouble.kind === "limit" || neverConnected) return { outcome: { kind: "deferred", keepsPlace: true }, trouble };
     const isRefusal = status >= 300 && status < 500 && status !== 409;
-    if (isRefusal && TASK_FAULTS.includes(trouble.error.code as string))
+    if (isRefusal && TASK_FAULTS.includes(trouble.error.code as string)) {
       return { outcome: { kind: "rejected", error: trouble.error } };
+    }
     // A gateway's error page says nothing about what the provider behind it did.
     const wasNotCreated = isRefusal || (status === 503 && body.error !== undefined);
     return { outcome: wasNotCreated ? { kind: "deferred", keepsPlace: false } : { kind: "unanswered" }, trouble };

@@ -4,11 +4,10 @@ import type { Outlook } from "../store/operations/peek.ts";
 import type { PollDemand } from "../store/operations/polls.ts";
 import type { Store } from "../store/store.ts";
 import { Chore } from "../support/chore.ts";
-import { waitUpTo } from "../support/time.ts";
+import { NEVER, waitUpTo } from "../support/time.ts";
 import { NOTHING_POLLED, type Polled, type Poller } from "./poller.ts";
 import type { Sender, Sent } from "./sender.ts";
 
-const NEVER = Number.POSITIVE_INFINITY;
 /** A pass waits out the pauses that keep polling polite, but not a provider that is in trouble. */
 const MAX_PAUSE_IN_A_PASS_MS = 1500;
 const MAX_WAIT_TO_SEND_MS = 5000;

@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import { typeLabel } from "../payload/arrival.ts";
 import { type NewBatch, type NewTask, TRACKED } from "../store/operations/open-batch.ts";
 import { check, fields, milliseconds, rule, text } from "../support/check.ts";
+import { DAY_MS } from "../support/time.ts";
 
 /** A task for the inbox to send. */
 export interface TaskToSubmit<Context = unknown> {
@@ -36,7 +37,6 @@ export interface BatchOptions<Context = unknown> {
 
 export type BatchInput = Omit<NewBatch, "watched" | "keyWindowMs">;
 
-const DAY_MS = 24 * 3_600_000;
 /** A batch is stored in one transaction, and acknowledgements wait for it. */
 const MAX_TASKS = 200_000;
 const MAX_BATCH_ID_LENGTH = 256;
@@ -86,8 +86,9 @@ export function batchToSubmit(given: unknown, options: unknown): BatchInput {
 
 export function batchToTrack(given: unknown, options: unknown): BatchInput {
   const tasks = check(tasksToTrack, given, "tasks").map(({ taskId, idempotencyKey, context }, index): NewTask => {
-    if (!taskId && !idempotencyKey)
+    if (!taskId && !idempotencyKey) {
       throw new TypeError(`querying-webhooks: tasks[${index}] needs a taskId or an idempotencyKey.`);
+    }
     return {
       taskId: taskId ?? null,
       key: idempotencyKey || null,
@@ -101,14 +102,8 @@ export function batchToTrack(given: unknown, options: unknown): BatchInput {
 
 function toBatch(tasks: NewTask[], fingerprint: string, options: unknown): BatchInput {
   const { batchId = randomUUID(), context, deadlineMs = DAY_MS } = check(batchOptions, options, "options");
-  refuseRepeats(
-    tasks.map(({ key }) => key),
-    "idempotencyKey",
-  );
-  refuseRepeats(
-    tasks.map(({ taskId }) => taskId),
-    "taskId",
-  );
+  refuseRepeats(tasks, "key", "idempotencyKey");
+  refuseRepeats(tasks, "taskId", "taskId");
   return {
     id: batchId,
     fingerprint,
@@ -118,13 +113,13 @@ function toBatch(tasks: NewTask[], fingerprint: string, options: unknown): Batch
   };
 }
 
-function refuseRepeats(values: readonly (string | null)[], field: string): void {
+function refuseRepeats(tasks: readonly NewTask[], field: "key" | "taskId", name: string): void {
   const firstUse = new Map<string, number>();
-  for (const [index, value] of values.entries()) {
+  for (const [index, { [field]: value }] of tasks.entries()) {
     if (value === null) continue;
     if (firstUse.has(value)) {
       throw new TypeError(
-        `querying-webhooks: tasks[${index}].${field} repeats that of tasks[${firstUse.get(value)}]. Each task needs its own.`,
+        `querying-webhooks: tasks[${index}].${name} repeats that of tasks[${firstUse.get(value)}]. Each task needs its own.`,
       );
     }
     firstUse.set(value, index);

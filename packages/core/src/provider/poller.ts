@@ -3,6 +3,7 @@ import type { Admission } from "../store/operations/admit.ts";
 import type { PollDemand, PollOutcome, PollSchedule } from "../store/operations/polls.ts";
 import type { Store } from "../store/store.ts";
 import type { Log } from "../support/log.ts";
+import { MINUTE_MS } from "../support/time.ts";
 import { Backoff } from "./backoff.ts";
 import type { ProviderClient, Trouble } from "./client.ts";
 import { Requests } from "./requests.ts";
@@ -40,7 +41,7 @@ export function pollSchedule(pollAfterMs: number, hasWebhooks: boolean): PollSch
     firstAfterMs,
     overdueAfterMs: hasWebhooks ? firstAfterMs : 0,
     minGapMs: Math.max(firstAfterMs, MIN_GAP_MS),
-    maxGapMs: hasWebhooks ? 30 * 60_000 : 60_000,
+    maxGapMs: hasWebhooks ? 30 * MINUTE_MS : MINUTE_MS,
   };
 }
 
@@ -91,11 +92,12 @@ export class Poller {
 
   async #record(answers: Answer[], signal: AbortSignal, tally: Polled): Promise<void> {
     const error = answers.find(({ trouble }) => trouble)?.trouble?.error;
-    if (error && !signal.aborted)
+    if (error && !signal.aborted) {
       this.#log.sometimes("warn", "A poll failed, and will be tried again.", {
         code: error.code,
         reason: error.message,
       });
+    }
     const found = answers.flatMap(({ admission }) => admission ?? []);
     const backoffMs = this.#backoff.waitMsAfter(
       answers.map(({ id, trouble }) => ({ trouble, suspect: trouble?.kind === "limit" ? undefined : id })),

@@ -1,3 +1,4 @@
+import type { TaskError } from "../payload/task-error.ts";
 import type { Store } from "../store/store.ts";
 import type { Log } from "../support/log.ts";
 import { Backoff } from "./backoff.ts";
@@ -60,15 +61,14 @@ export class Sender {
     const accepted = answers.filter(({ outcome }) => outcome.kind === "accepted").length;
     const accountFault = troubles.find(({ kind }) => kind === "account")?.error;
     const isMended = accepted > 0 || troubles.some(({ kind }) => kind === "limit");
-    if (!signal.aborted) this.#report(troubles, isMended);
+    if (!signal.aborted) this.#report(troubles, accountFault, isMended);
 
     const outcomes = answers.map(({ id, outcome }) => ({ id, outcome }));
     await this.#store.recordSends({ outcomes, waitMs, pause: accountFault ?? (isMended ? null : undefined) });
     tally.sent += accepted;
   }
 
-  #report(troubles: readonly Trouble[], isMended: boolean): void {
-    const account = troubles.find(({ kind }) => kind === "account")?.error;
+  #report(troubles: readonly Trouble[], account: TaskError | undefined, isMended: boolean): void {
     if (account && !this.#isPaused) {
       const message =
         "Sending is paused: the provider refuses this account. Check provider.apiKey and the account's credits. " +
@@ -80,10 +80,11 @@ export class Sender {
     this.#isPaused = account !== undefined || (this.#isPaused && !isMended);
 
     const other = troubles.find(({ kind }) => kind === "task" || kind === "outage")?.error;
-    if (other)
+    if (other) {
       this.#log.sometimes("warn", "A task could not be sent, and will be sent again under the same key.", {
         code: other.code,
         reason: other.message,
       });
+    }
   }
 }

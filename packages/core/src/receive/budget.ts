@@ -24,8 +24,9 @@ export class Budget {
     return {
       add: (bytes) => {
         const cost = held === 0 ? bytes + BYTES_PER_REQUEST : bytes;
-        if (cost > this.#freeBytes)
+        if (cost > this.#freeBytes) {
           throw new Refusal(503, "Too many bytes are waiting to be stored. Try again shortly.");
+        }
         this.#freeBytes -= cost;
         held += cost;
       },

@@ -32,7 +32,7 @@ export interface Incoming {
 
 export interface Body {
   source: Readable | Uint8Array;
-  /** As it was sent; or how far a parser that ran first has taken it: decompressed, made UTF-8, or parsed and written again. */
+  /** How far an earlier parser has taken it: not at all, decompressed, made UTF-8, or parsed and written again. */
   form: "sent" | "inflated" | "decoded" | "rebuilt";
 }
 
@@ -80,11 +80,12 @@ export class Receiver {
 
     const match = secrets.match(request.target);
     if (match === "ours") return this.#answer(request);
-    if (match === "unknown")
+    if (match === "unknown") {
       return this.#parts.open().then(
         () => this.receive(request),
         (error) => this.#refuse(error),
       );
+    }
     if (match === "wrong") this.countWrongSecret();
     return null;
   }
@@ -116,8 +117,9 @@ export class Receiver {
     if (Number(request.header("content-length")) > maxBodyBytes) throw tooLarge(maxBodyBytes);
     const { source, form } = await request.body();
     let bytes = await readBody(source, maxBodyBytes, reservation);
-    if (request.header(PROBE_HEADER))
+    if (request.header(PROBE_HEADER)) {
       return jsonReply(200, { ok: true, storeId: await this.#parts.open(), bytes: bytes.byteLength });
+    }
 
     let unreadable: UnreadableBody | undefined;
     let json = bytes;

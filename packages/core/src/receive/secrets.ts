@@ -40,8 +40,9 @@ export class Secrets {
   match(target: string): Match {
     const segment = lastSegment(target);
     const candidate = Buffer.from(segment);
-    if (this.#secrets.some((secret) => secret.length === candidate.length && timingSafeEqual(secret, candidate)))
+    if (this.#secrets.some((secret) => secret.length === candidate.length && timingSafeEqual(secret, candidate))) {
       return "ours";
+    }
     if (!segment.startsWith(PREFIX)) return "other";
     return this.isPending ? "unknown" : "wrong";
   }

@@ -16,8 +16,9 @@ export function fromWebRequest(request: Request): Incoming {
 }
 
 export function webBody(request: Request): Body {
-  if (request.bodyUsed)
+  if (request.bodyUsed) {
     throw new Error("The request's body was read before it reached the inbox. Pass request.clone().");
+  }
   return { form: "sent", source: request.body ? Readable.fromWeb(request.body as ReadableStream) : new Uint8Array() };
 }
 

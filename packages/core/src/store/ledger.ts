@@ -36,7 +36,7 @@ export class Ledger {
     return Ledger.open(database, locks, (ledger) => ledger.readClock().then(() => work(ledger)));
   }
 
-  /** Like `write`, after a callback's `writes`. `work` must call `readClock` itself, which it can do beside its first queries. */
+  /** Like `write`, after a callback's `writes`. `work` calls `readClock` itself, beside its first queries. */
   static open<Result>(
     database: Database,
     locks: Locks,
@@ -68,8 +68,9 @@ export class Ledger {
   /** The first half of storing deliveries. Each id must go on to `addDelivery`, or its body be deleted. */
   async storeBodies(bodies: readonly Uint8Array[]): Promise<number[]> {
     const ids = bodies.length > 0 ? await this.transaction.storeBodies(bodies) : [];
-    for (const [position, id] of ids.entries())
+    for (const [position, id] of ids.entries()) {
       this.payloads.remember({ id, context: null, body: bodies[position] as Uint8Array });
+    }
     return ids;
   }
 

@@ -1,6 +1,6 @@
 import type { Reader, Transaction } from "./database.ts";
 
-/** The provider's account refuses all work, and sending waits for that to be mended. */
+/** The provider refuses the whole account, and sending waits for that to be mended. */
 export interface Pause {
   code: string | null;
   message: string;
@@ -35,6 +35,7 @@ export async function readMeta(reader: Reader): Promise<Meta> {
 
 export async function writeMeta(transaction: Transaction, facts: Meta): Promise<void> {
   const rows = Object.entries(facts).map(([name, value]) => ({ name, value: JSON.stringify(value) }));
-  if (rows.length > 0)
+  if (rows.length > 0) {
     await transaction.insert("qwh_meta", rows, "ON CONFLICT (name) DO UPDATE SET value = excluded.value");
+  }
 }

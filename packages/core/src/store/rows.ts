@@ -127,6 +127,10 @@ export function identityHash(text: string): number {
   return hash("sha1", text, "buffer").readIntBE(0, 6);
 }
 
+export function totalOf(batch: BatchRow): number {
+  return TASK_STATES.reduce((sum, state) => sum + batch[state], 0);
+}
+
 /** Whether this came from the provider, as opposed to being a stand-in or a notice of ours. */
 export function isFromProvider(row: Pick<DeliveryRow, "source">): boolean {
   return row.source === "webhook" || row.source === "poll";

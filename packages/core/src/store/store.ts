@@ -1,10 +1,11 @@
 import type { Database } from "./database.ts";
 import { commit } from "./operations/commit.ts";
+import { expire } from "./operations/expire.ts";
 import { countWrongSecrets, introduce, meta } from "./operations/introduce.ts";
 import { find, load, scan, summaries } from "./operations/list.ts";
 import { discard, replay } from "./operations/mend.ts";
 import { openBatch } from "./operations/open-batch.ts";
-import { cancel, claimSends, countUnsent, expire, recordSends } from "./operations/outbox.ts";
+import { cancel, claimSends, countUnsent, recordSends } from "./operations/outbox.ts";
 import { peek } from "./operations/peek.ts";
 import { claimPolls, hurryPolls, recordPolls } from "./operations/polls.ts";
 import { prune } from "./operations/prune.ts";

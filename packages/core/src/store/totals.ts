@@ -1,3 +1,4 @@
+import { MINUTE_MS } from "../support/time.ts";
 import type { Reader, Transaction } from "./database.ts";
 import type { DeliveryRow, State } from "./rows.ts";
 
@@ -21,8 +22,6 @@ export interface Total {
 
 /** Deliveries are counted by kind, and `qwh_deliveries_by_kind` lists each kind in order. */
 export type Kind = [state: State, status: string, taskType: string];
-
-export const MINUTE_MS = 60_000;
 
 const ADD_TOTALS = `ON CONFLICT (metric, label, shard) DO UPDATE SET value = excluded.value +
   CASE WHEN excluded.metric LIKE '%At' THEN 0 ELSE qwh_totals.value END`;

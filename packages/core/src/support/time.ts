@@ -1,3 +1,8 @@
+export const MINUTE_MS = 60_000;
+export const HOUR_MS = 60 * MINUTE_MS;
+export const DAY_MS = 24 * HOUR_MS;
+/** The due time of work that does not exist. */
+export const NEVER = Number.POSITIVE_INFINITY;
 /** The longest delay that a timer takes. A longer one would fire at once. */
 export const MAX_TIMER_MS = 2 ** 31 - 1;
 

@@ -39,8 +39,9 @@ export function Result({ delivery, search }: { delivery: Answer<"delivery">; sea
           "The payload has been pruned, so it cannot be read or replayed. retentionMs sets how long it stays.",
         );
   }
-  if (source === "batch")
+  if (source === "batch") {
     return note("End of a batch", "This is the run of onBatchSettled, and the raw JSON has its counts.");
+  }
   if (status === "FAILED") return prose("Why the task failed", readFailure(payload));
 
   const whyNoText = hasNoOverview

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { DAY_MS } from "@querying-webhooks/core/internal";
 import { madeUpAnswer, priceOf, type TaskRequest } from "./answers.ts";
 import { type Luck, luckOf } from "./luck.ts";
 import type { Settings } from "./options.ts";
@@ -21,8 +22,6 @@ export interface SimulatedTask extends TaskRequest {
   /** Whether one of those got a 2xx. */
   acknowledged: boolean;
 }
-
-const DAY_MS = 24 * 3_600_000;
 
 /** The fields that every reply and webhook has under `task`. */
 export function headerOf({ id, taskType, status, priority = 1, createdAt, idempotencyKey }: SimulatedTask): object {

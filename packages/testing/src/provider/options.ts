@@ -1,4 +1,4 @@
-import { check, fields, milliseconds, oneOf, rule, text, wholeNumber } from "@querying-webhooks/core/internal";
+import { check, DAY_MS, fields, milliseconds, oneOf, rule, text, wholeNumber } from "@querying-webhooks/core/internal";
 import * as z from "zod/mini";
 import type { TaskRequest } from "./answers.ts";
 
@@ -72,8 +72,6 @@ const DEFAULTS: Settings = {
   cutRate: 0,
   outageRate: 0,
 };
-
-const DAY_MS = 24 * 3_600_000;
 
 function between(min: number, max: number): z.ZodMiniCustom<number, number> {
   return rule(`a number from ${min} to ${max}`, (value) => typeof value === "number" && value >= min && value <= max);

@@ -82,8 +82,9 @@ test("tries a webhook five times, on the scaled schedule", async () => {
   await provider.idle();
 
   expect(provider.tasks).toMatchObject([{ status: "COMPLETED", webhookAttempts: 5, acknowledged: false }]);
-  for (const [index, waitMs] of [20, 40, 80, 160].entries())
+  for (const [index, waitMs] of [20, 40, 80, 160].entries()) {
     expect(webhooks[index + 1].at - webhooks[index].at).toBeGreaterThan(waitMs - 5);
+  }
 });
 
 test("gives the same faults and answers for the same seed", async () => {

@@ -36,10 +36,7 @@ export function scan(database: Database, filter: Scan): Promise<Scanned> {
     const ids = await candidates(reader, filter, before);
     const last = ids.length === filter.limit ? (ids.at(-1) as number) : null;
     const matches = filter.search ? await reader.search(ids, filter.search) : ids;
-    const rows = await reader.query<DeliveryRow>(
-      "SELECT * FROM qwh_deliveries WHERE id = ANY(?) ORDER BY id DESC",
-      matches,
-    );
+    const rows = await rowsWithIds(reader, matches);
 
     // Ids follow the order of arrival, so the listing ends at the first delivery that is too old.
     const sql = "SELECT id FROM qwh_deliveries WHERE id = ? AND received_at < ?";
@@ -101,8 +98,9 @@ export async function idsOfKinds(
   for (let start = 0; start < kinds.length; start += KINDS_PER_QUERY) {
     const some = kinds.slice(start, start + KINDS_PER_QUERY);
     const params = some.flatMap((kind): Param[] => [...kind, before, limit]);
-    for (const { id } of await reader.query<{ id: number }>(some.map(() => ofKind).join(" UNION ALL "), ...params))
+    for (const { id } of await reader.query<{ id: number }>(some.map(() => ofKind).join(" UNION ALL "), ...params)) {
       ids.push(id);
+    }
   }
   return ids;
 }
@@ -122,8 +120,11 @@ export function find(database: Database, taskId: string): Promise<DeliverySummar
 }
 
 export function summaries(database: Database, ids: readonly number[]): Promise<DeliverySummary[]> {
-  const sql = "SELECT * FROM qwh_deliveries WHERE id = ANY(?) ORDER BY id DESC";
-  return database.read(async (reader) => (await reader.query<DeliveryRow>(sql, ids)).map(toSummary));
+  return database.read(async (reader) => (await rowsWithIds(reader, ids)).map(toSummary));
+}
+
+function rowsWithIds(reader: Reader, ids: readonly number[]): Promise<DeliveryRow[]> {
+  return reader.query<DeliveryRow>("SELECT * FROM qwh_deliveries WHERE id = ANY(?) ORDER BY id DESC", ids);
 }
 
 export function load(database: Database, ids: readonly number[]): Promise<DeliveryWithPayload[]> {

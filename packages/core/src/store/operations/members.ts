@@ -66,8 +66,9 @@ export async function attach(ledger: Ledger, task: TaskRow, delivery: DeliveryRo
       : [];
   ledger.changeDelivery(delivery, await link(ledger, task, delivery, failed?.body));
   const context = await ledger.contextOf(task);
-  if (context !== null)
+  if (context !== null) {
     await transaction.query("UPDATE qwh_payloads SET context = ? WHERE id = ?", context, delivery.id);
+  }
 }
 
 /** A member goes by its completed delivery if it has one. Any other that is linked to it only shares its context. */
@@ -98,8 +99,9 @@ async function withdrawStandIn(ledger: Ledger, { outcome, delivery_id: id }: Tas
   if (id === null || (outcome !== "missing" && outcome !== "rejected")) return;
   await ledger.deliveries.load([id]);
   const row = ledger.deliveries.get(id);
-  if (row?.source === "inbox" && (row.state === "pending" || row.state === "running"))
+  if (row?.source === "inbox" && (row.state === "pending" || row.state === "running")) {
     ledger.changeDelivery(row, { ...ended("discarded", ledger.now), token: null });
+  }
 }
 
 /** Ends a task that has no result with a FAILED delivery of our own, so that it reaches `onFailed` like any other. */

@@ -1,6 +1,6 @@
 import type { Database } from "../database.ts";
 import { Ledger } from "../ledger.ts";
-import { type BatchRow, identityHash, TASK_STATES, type TaskRow, type TaskState } from "../rows.ts";
+import { type BatchRow, identityHash, TASK_STATES, type TaskRow, type TaskState, totalOf } from "../rows.ts";
 import { type Adoption, adopt, isResult } from "./adopt.ts";
 import { Index, present } from "./identity-index.ts";
 import { attach } from "./members.ts";
@@ -62,8 +62,9 @@ async function create(ledger: Ledger, batch: NewBatch): Promise<void> {
     ...(Object.fromEntries(TASK_STATES.map((state) => [state, 0])) as Record<TaskState, number>),
   };
   ledger.batches.add(row);
-  if (batch.context !== null)
+  if (batch.context !== null) {
     await transaction.insert("qwh_batch_contexts", [{ id: batch.id, context: batch.context }]);
+  }
 
   const ids = await transaction.newTaskIds(batch.tasks.length);
   const adoptions: Adoption[] = [];
@@ -116,9 +117,8 @@ async function attachByKey(ledger: Ledger, tasks: readonly TaskRow[], keyWindowM
 
 /** A second `track` names all the members again, or gives ids for some. Returns false if it names other tasks. */
 async function fillInIds(ledger: Ledger, batch: BatchRow, given: readonly NewTask[]): Promise<boolean> {
-  const total = TASK_STATES.reduce((sum, state) => sum + batch[state], 0);
   const givesIds = given.length > 0 && given.every(({ key, taskId }) => key !== null && taskId !== null);
-  if (given.length !== total && !givesIds) return false;
+  if (given.length !== totalOf(batch) && !givesIds) return false;
 
   const hashes = (texts: (string | null)[]): number[] => texts.filter((text) => text !== null).map(identityHash);
   const rows = await ledger.tasks.find(

@@ -1,4 +1,5 @@
 import type { TaskError } from "../../payload/task-error.ts";
+import { HOUR_MS } from "../../support/time.ts";
 import type { Database } from "../database.ts";
 import { Ledger } from "../ledger.ts";
 import { type Pause, readMeta, writeMeta } from "../meta.ts";
@@ -6,27 +7,19 @@ import { type BatchRow, identityHash, type TaskRow } from "../rows.ts";
 import { readTotals } from "../totals.ts";
 import { isoTime } from "../views/values.ts";
 import { type Adoption, adopt } from "./adopt.ts";
+import { NEVER_SENT, POLLABLE_MS } from "./expire.ts";
 import { Index, present } from "./identity-index.ts";
 import { standIn } from "./members.ts";
 
 /** Longer than a request to the provider may take, so that no other process repeats one that is under way. */
 export const REQUEST_LEASE_MS = 12_000;
 /** The provider frees a key after about 24 hours. A resend after that could be charged as a new task. */
-const SAFE_TO_RESEND_MS = 23 * 3_600_000;
-/** The provider's 24 hours, and one more since we cannot tell when they start. */
-export const POLLABLE_MS = 25 * 3_600_000;
+const SAFE_TO_RESEND_MS = 23 * HOUR_MS;
 const FIRST_RESEND_MS = 250;
 const MAX_RESEND_MS = 30_000;
 /** Short, so that every task goes out soon after an account is mended. */
 const MAX_DEFERRAL_MS = 10_000;
 const KEY_IN_DOUBT_MS = 1000;
-const EXPIRY_STEP = 200;
-/** An overdue task that is being polled, or is at the front of the line for it. */
-const AWAITS_LAST_POLL = `outcome IS NULL AND queue IS NOT NULL
-  AND (queue = 'polling' OR (queue = 'poll' AND queue_at = 0))`;
-
-const MISSING: TaskError = { code: "MISSING", message: "No result arrived before the deadline." };
-const NEVER_SENT: TaskError = { code: "MISSING", message: "The provider had not accepted the task by the deadline." };
 
 export interface Send {
   id: number;
@@ -100,9 +93,10 @@ export function recordSends(database: Database, { outcomes, waitMs, pause }: Sen
         const maker = outcome.existed && task.unanswered_sends === 0 && (await otherSenderOf(ledger, task));
         if (maker) adoptions.push({ task: maker, taskId: outcome.taskId });
         adoptions.push({ task, taskId: outcome.taskId });
+      } else if (task.queue === "send") {
+        // It has left that queue if its webhook or its deadline came while the request was under way.
+        await turnAway(ledger, task, outcome);
       }
-      // Its webhook or its deadline may have come while the request was under way.
-      else if (task.queue === "send") await turnAway(ledger, task, outcome);
     }
     await adopt(ledger, adoptions);
 
@@ -165,40 +159,4 @@ export function countUnsent(database: Database): Promise<number> {
   return database.read(
     async (reader) => (await readTotals(reader)).find(({ metric }) => metric === "unsentTasks")?.value ?? 0,
   );
-}
-
-/**
- * Declares some overdue tasks missing, and returns how many. Call it until that is 0.
- * With `afterLastPoll`, it spares those that can be polled, until they have been.
- */
-export async function expire(database: Database, { afterLastPoll }: { afterLastPoll: boolean }): Promise<number> {
-  const { taken, missing } = await Ledger.write(database, [], async (ledger) => {
-    const where = `deadline_at <= ? ${afterLastPoll ? `AND NOT (${AWAITS_LAST_POLL})` : ""} ORDER BY deadline_at LIMIT ?`;
-    const overdue = await ledger.tasks.take(where, ledger.now, EXPIRY_STEP);
-    let missing = 0;
-    for (const task of overdue) {
-      if (afterLastPoll && needsLastPoll(task)) {
-        ledger.changeTask(task, { queue: "poll", queue_at: 0 });
-        continue;
-      }
-      if (task.outcome === null) {
-        await standIn(ledger, task, "missing", task.queue === "send" ? NEVER_SENT : MISSING);
-        missing++;
-      }
-      limitPolling(ledger, task);
-    }
-    return { taken: overdue.length, missing };
-  });
-  return missing === 0 && taken === EXPIRY_STEP ? expire(database, { afterLastPoll }) : missing;
-}
-
-/** Until a task has been polled at or after its deadline, its next poll is due no later than that. */
-function needsLastPoll({ outcome, queue, queue_at, deadline_at }: TaskRow): boolean {
-  return outcome === null && (queue === "webhook" || (queue === "poll" && queue_at <= (deadline_at as number)));
-}
-
-/** A missing task's second deadline ends its wait for a poll. Where no process polls, it would keep its batch for good. */
-function limitPolling(ledger: Ledger, task: TaskRow): void {
-  const until = task.queue === null ? 0 : (task.sent_at as number) + POLLABLE_MS;
-  ledger.changeTask(task, until > ledger.now ? { deadline_at: until } : { queue: null, deadline_at: null });
 }

@@ -1,10 +1,10 @@
+import { NEVER } from "../../support/time.ts";
 import type { Database } from "../database.ts";
 import { Ledger } from "../ledger.ts";
 import { readMeta, writeMeta } from "../meta.ts";
 import type { TaskRow } from "../rows.ts";
-import { POLLABLE_MS, REQUEST_LEASE_MS } from "./outbox.ts";
-
-const NEVER = Number.POSITIVE_INFINITY;
+import { POLLABLE_MS } from "./expire.ts";
+import { REQUEST_LEASE_MS } from "./outbox.ts";
 
 export interface PollSchedule {
   /** How long after its acceptance a task is first polled. */

@@ -1,3 +1,4 @@
+import { DAY_MS } from "../../support/time.ts";
 import type { Database } from "../database.ts";
 import { Ledger } from "../ledger.ts";
 
@@ -11,7 +12,7 @@ export interface Retention {
 /** Small, so that a commit of new deliveries never waits long behind one step. */
 const PAYLOAD_STEP = 100;
 const ROW_STEP = 500;
-const ACTIVITY_KEPT_MS = 8 * 24 * 3_600_000;
+const ACTIVITY_KEPT_MS = 8 * DAY_MS;
 
 /**
  * Settled batches whose members nobody needs. `onBatchSettled` may read them until it has ended, and the late result

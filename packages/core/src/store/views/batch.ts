@@ -1,6 +1,6 @@
 import { fromCreditUnits } from "../../payload/credits.ts";
 import type { TaskError } from "../../payload/task-error.ts";
-import { type BatchRow, TASK_STATES, type TaskRow, type TaskState } from "../rows.ts";
+import { type BatchRow, TASK_STATES, type TaskRow, type TaskState, totalOf } from "../rows.ts";
 import { fromJson, isoTime } from "./values.ts";
 
 /** The tasks of one `submit` or `track` call. Each counts under exactly one counter, and they add up to `total`. */
@@ -39,7 +39,7 @@ export function toBatch(row: BatchRow, context: string | null): Batch {
     context: fromJson(context),
     settled: row.settled_at !== null,
     creditsCharged: fromCreditUnits(row.credits),
-    total: counts.reduce((sum, [, count]) => sum + count, 0),
+    total: totalOf(row),
     ...(Object.fromEntries(counts) as Record<TaskState, number>),
     createdAt: isoTime(row.created_at),
     deadlineAt: isoTime(row.deadline_at),
