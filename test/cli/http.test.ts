@@ -84,7 +84,7 @@ test("send posts a sample or a file, with no database", async () => {
   const url = await inbox.url(await mount(inbox));
   const payload = completedDelivery();
 
-  expect(await output(["send", url])).toBe('200 OK\n{"ok":true}\n');
+  expect(await output(["send", url])).toBe("200 OK\n");
   const { taskId } = await json(["send", url, "--failed"]);
   await output(["send", url, "--file", "-"], { input: JSON.stringify(payload) });
 

@@ -20,6 +20,6 @@ test.each(apps)("the README's %s app prints what the README says that it will", 
   writeFileSync(join(folder, "app.mjs"), source.replaceAll("3000", await freePort()));
   const app = await startApp(["app.mjs"], folder);
 
-  expect((await run(folder, "sh", "-c", `URL='${app.url}'; ${curl}`)).stdout).toBe('{"ok":true}');
+  expect((await run(folder, "sh", "-c", `URL='${app.url}'; ${curl}`)).stdout).toBe("");
   await expect.poll(app.output).toContain(promised);
 });

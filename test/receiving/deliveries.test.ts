@@ -28,7 +28,7 @@ describeOnAdapters("a delivery", (mount) => {
   const app = sharedApp(mount);
 
   async function expectDelivered(payload, body = payload, init = undefined) {
-    expect(await app.post(body, init)).toMatchObject({ status: 200, text: '{"ok":true}' });
+    expect(await app.post(body, init)).toMatchObject({ status: 200, text: "" });
     expect(await app.takeCalls()).toEqual([{ callback: "onCompleted", payload }]);
   }
 

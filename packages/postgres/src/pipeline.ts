@@ -34,7 +34,8 @@ export class Pipeline extends pg.Query {
 
   /** With `onFirstAnswer`, the server is asked to answer the first statement without waiting for the rest. */
   constructor(statements: readonly Statement[], onFirstAnswer?: () => void) {
-    super("");
+    // Before 8.19, `pg` calls this callback even if there is none.
+    super("", () => {});
     this.#statements = statements;
     this.#onFirstAnswer = onFirstAnswer;
   }

@@ -11,13 +11,22 @@ export type Ending = { kind: "returned"; writes: UserWrite[] } | { kind: "threw"
 
 const LATE_WRITE = "run.write was called after its callback had returned, and did nothing. Is an await missing?";
 
-/** A class, because V8 puts an object literal's getter in the old generation, which would keep every payload alive. */
+/** Every run shares one getter. V8 would put a getter made for each in the old generation, and its payload with it. */
 class AttemptRun implements Run {
   readonly attempt: number;
   readonly context: unknown;
   readonly batchId: string | undefined;
   readonly write: Run["write"];
+  declare readonly signal: AbortSignal;
   readonly #controller: AbortController;
+
+  /** Node makes a signal only when it is first read, and most callbacks never read it. */
+  static readonly #signal: PropertyDescriptor = {
+    enumerable: true,
+    get(this: AttemptRun) {
+      return this.#controller.signal;
+    },
+  };
 
   constructor(claim: Claim, controller: AbortController, write: Run["write"]) {
     this.attempt = claim.attempt;
@@ -25,11 +34,8 @@ class AttemptRun implements Run {
     this.batchId = claim.batchId ?? undefined;
     this.write = write;
     this.#controller = controller;
-  }
-
-  /** Node makes a signal only when it is first read, and most callbacks never read it. */
-  get signal(): AbortSignal {
-    return this.#controller.signal;
+    // Not on the prototype, so that `{ ...run }` has it too.
+    Object.defineProperty(this, "signal", AttemptRun.#signal);
   }
 }
 

@@ -175,13 +175,16 @@ export class Committer {
   #start({ claims, admissions }: Committed, arriving: readonly Arriving[], demand: Demand): void {
     const payloads = arriving.map(({ parsed }) => takePayload(parsed));
     for (const claim of claims) {
-      this.#runner.start(claim, typeof claim.body === "number" ? payloads[claim.body] : this.#recent.take(claim.id));
+      this.#runner.start(claim, typeof claim.body === "number" ? payloads[claim.body] : this.#recent.take(claim));
     }
 
     const claimed = new Set(claims.map(({ id }) => id));
     for (const [position, { id, outcome }] of admissions.entries()) {
-      const bytes = (arriving[position] as Arriving).parsed.arrival.body.byteLength;
-      if (outcome === "stored" && !claimed.has(id)) this.#recent.keep(id, payloads[position] as Payload, bytes);
+      const { source, body } = (arriving[position] as Arriving).parsed.arrival;
+      // A polled result is not kept, since its webhook may yet replace it.
+      if (source === "webhook" && outcome === "stored" && !claimed.has(id)) {
+        this.#recent.keep(id, payloads[position] as Payload, body.byteLength);
+      }
     }
     // With slots to spare there is no backlog, so another process has taken whatever is still kept.
     if (claims.length < demand.slots) this.#recent.clear();

@@ -1,4 +1,5 @@
 import type { Payload } from "../payload/payload.ts";
+import type { Claim } from "../store/operations/claim.ts";
 
 /** Of bodies. Parsed, they take a few times as much. */
 const MAX_BYTES = 4 * 1024 * 1024;
@@ -17,11 +18,13 @@ export class RecentPayloads {
     this.#bytes += bytes;
   }
 
-  take(id: number): Payload | undefined {
+  take({ id, taskId, callback }: Claim): Payload | undefined {
     const entry = this.#entries.get(id);
     this.#entries.delete(id);
     this.#bytes -= entry?.bytes ?? 0;
-    return entry?.payload;
+    // After a database is restored, or fails over, an id can name another delivery.
+    const task = entry?.payload.task;
+    return String(task?.id) === taskId && task?.status.toLowerCase() === callback ? entry?.payload : undefined;
   }
 
   clear(): void {

@@ -5,7 +5,10 @@ export const PAGE_BYTES = 16_384;
 export const WAL_PAGES = 2000;
 const EVERY_BYTES = 2 * 1024 * 1024;
 
-/** Has another thread copy the WAL into the file as it fills, so that little is left for the checkpoint that stalls a commit. */
+/**
+ * Has another thread copy the WAL into the file as it fills, so that little is left for the checkpoint that stalls a
+ * commit. Before SQLite 3.51.3 that could race with a reset of the WAL, so the floor on better-sqlite3 must not drop.
+ */
 export class Checkpoints {
   readonly #checkpoint: () => Promise<unknown>;
   #bytes = 0;
