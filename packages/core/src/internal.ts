@@ -19,3 +19,4 @@ export { check, fields, httpUrl, milliseconds, oneOf, rule, text, wholeNumber } 
 export { deferred } from "./support/deferred.ts";
 export { printable } from "./support/log.ts";
 export { DAY_MS, MINUTE_MS, waitUpTo } from "./support/time.ts";
+export { untilSuccess } from "./support/until-success.ts";

@@ -1,5 +1,12 @@
 import { hash, randomInt } from "node:crypto";
-import type { Database, GroupWrites, Locks, ReadConnection, Transaction } from "@querying-webhooks/core/internal";
+import {
+  type Database,
+  type GroupWrites,
+  type Locks,
+  type ReadConnection,
+  type Transaction,
+  untilSuccess,
+} from "@querying-webhooks/core/internal";
 import type { Connections } from "./connections.ts";
 import { Evictor } from "./evictor.ts";
 import { isDeadlock, isRefusal, isServerFault, isTimeout, unavailable } from "./faults.ts";
@@ -33,7 +40,7 @@ export class PostgresDatabase implements Database {
   readonly #lockSpace: number;
   readonly #evictor: Evictor;
   readonly #shard = randomInt(SHARDS);
-  #opened: Promise<void> | undefined;
+  readonly #open = untilSuccess(() => this.#migrateIfOutdated());
 
   /** `clock` stands in for the server's, in tests. */
   constructor(connections: Connections, schema: string, mayMigrate: boolean, clock?: () => number) {
@@ -60,15 +67,9 @@ export class PostgresDatabase implements Database {
     return this.#transact(locks, work, writes);
   }
 
-  #open(): Promise<void> {
-    const schema = this.#schema;
-    this.#opened ??= this.#transact(null, (session) => isOutdated(session, schema, this.#mayMigrate))
-      .then((outdated) => (outdated ? this.#transact("all", (session) => migrate(session, schema)) : undefined))
-      .catch((error) => {
-        this.#opened = undefined;
-        throw error;
-      });
-    return this.#opened;
+  async #migrateIfOutdated(): Promise<void> {
+    const outdated = await this.#transact(null, (session) => isOutdated(session, this.#schema, this.#mayMigrate));
+    if (outdated) await this.#transact("all", (session) => migrate(session, this.#schema));
   }
 
   /** `locks` is null for a read. */

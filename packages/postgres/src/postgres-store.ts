@@ -62,8 +62,9 @@ const postgresUrl = rule<string>(
  */
 export function postgresStore(options: PostgresStoreOptions): StoreFactory {
   check(optionsSchema, options, "postgresStore's options");
-  if (options.pool && options.connectionString)
+  if (options.pool && options.connectionString) {
     throw new TypeError("querying-webhooks: postgresStore takes a connectionString or a pool, not both.");
+  }
   return { dialect: "postgres", createStore: (settings) => createStore(options, settings) };
 }
 

@@ -10,6 +10,7 @@ import { sqliteStore } from "../sqlite/sqlite-store.ts";
 import type { Meta } from "../store/meta.ts";
 import { bindOperations, type Store } from "../store/store.ts";
 import { Log } from "../support/log.ts";
+import { untilSuccess } from "../support/until-success.ts";
 import type { Settings } from "./settings.ts";
 
 /** Anything shorter is no real key, and would turn up in ordinary text. */
@@ -28,7 +29,6 @@ export class Runtime {
   readonly processor: Processor;
   readonly courier: Courier | undefined;
   readonly #isVisitor: boolean;
-  #opened: Promise<Meta> | undefined;
 
   /** A visitor, such as the command line, stores nothing of its own in the app's database. */
   constructor(settings: Settings, isVisitor: boolean) {
@@ -72,13 +72,7 @@ export class Runtime {
       .reduce((clean, secret) => clean.replaceAll(secret, "[redacted]"), text);
 
   /** Opens the store and learns the stored secret. After a failure, the next call tries again. */
-  open(): Promise<Meta> {
-    this.#opened ??= this.#introduce().catch((error) => {
-      this.#opened = undefined;
-      throw error;
-    });
-    return this.#opened;
-  }
+  readonly open: () => Promise<Meta> = untilSuccess(() => this.#introduce());
 
   async url(base: string): Promise<string> {
     if (this.unusable || this.secrets.isPending) await this.open();

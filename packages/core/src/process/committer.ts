@@ -15,7 +15,7 @@ import { hasWrites, RETRY_MS, type Settling, WriteLane } from "./write-lane.ts";
 export interface Runner {
   /** `busySlots` belong to callbacks that have ended, but whose writes are yet to commit. */
   demand(busySlots: number): Demand | null;
-  /** `payload` is the object that was parsed on arrival, if the claim came in the same commit. */
+  /** `payload` is the object that was parsed on arrival, if it is still at hand. */
   start(claim: Claim, payload: Payload | undefined): void;
   bury(ids: readonly number[]): void;
 }
@@ -28,7 +28,7 @@ interface Arriving extends Deferred<Admission> {
 const COMMIT_TIMEOUT_MS = 15_000;
 /** Bounds the locks that one Postgres transaction takes. */
 const MAX_ARRIVALS = 256;
-/** A group of this many, or of this size, is worth a commit of its own. */
+/** A group of this many, or of this size, is worth a commit of its own. Anything from 16 to 24 measures the same. */
 const FULL_GROUP = 22;
 const FULL_GROUP_BYTES = 1024 * 1024;
 
@@ -134,7 +134,6 @@ export class Committer {
 
   async #run(): Promise<void> {
     while (this.#isWanted) {
-      // One turn of the event loop lets the requests that have already come, and quick callbacks, join this group.
       await this.#nextTurn();
       await this.#commitGroup();
     }

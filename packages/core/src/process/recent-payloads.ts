@@ -1,8 +1,8 @@
 import type { Payload } from "../payload/payload.ts";
 import type { Claim } from "../store/operations/claim.ts";
 
-/** Of bodies. Parsed, they take a few times as much. */
-const MAX_BYTES = 4 * 1024 * 1024;
+/** Of bodies. Parsed they take twice as much, and V8 lets its heap grow to four times what is live. */
+const MAX_BYTES = 1024 * 1024;
 
 /**
  * Payloads that were parsed on arrival and are yet to be claimed, so that a short wait for a slot costs no second

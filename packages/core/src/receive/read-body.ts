@@ -58,6 +58,7 @@ export function readBody(
     const onEnd = (): void => {
       clearTimeout(timer);
       resolve(chunks.length === 1 ? (chunks[0] as Uint8Array) : Buffer.concat(chunks, length));
+      chunks = [];
     };
     const onCut = (): void => {
       if (!source.readableEnded) fail(new Refusal(400, "The body ended early."));

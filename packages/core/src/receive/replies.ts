@@ -22,7 +22,7 @@ export function errorReply(status: number, error: string): Reply {
 }
 
 /** Bare, since the provider reads only the status, and a body costs a twentieth of the throughput. */
-export const ACKNOWLEDGED: Reply = { status: 200, headers: { "content-length": "0" }, body: "" };
+export const ACKNOWLEDGED: Reply = { status: 200, headers: {}, body: "" };
 export const NOT_FOUND: Reply = errorReply(404, "Not found.");
 
 /** Ends a request early. Its message goes to the sender. */

@@ -24,5 +24,5 @@ export function webBody(request: Request): Body {
 
 export function toWebResponse({ status, headers, body }: Reply): Response {
   // A copy, since a server may add to the headers of the response that it is given.
-  return new Response(body || null, { status, headers: { ...headers } });
+  return new Response(body || null, { status, headers: body ? { ...headers } : { "content-length": "0" } });
 }

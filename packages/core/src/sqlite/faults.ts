@@ -44,8 +44,9 @@ export function unavailable(path: string, error: unknown): StoreUnavailableError
 }
 
 function adviceFor(code: string, message: string): string | undefined {
-  if (message.includes("Cannot find module 'better-sqlite3'"))
+  if (message.includes("Cannot find module 'better-sqlite3'")) {
     return "Run `npm install better-sqlite3` where the app runs";
+  }
   if (code === "ERR_DLOPEN_FAILED" || /bindings file|\.node\b/.test(message)) return REBUILD;
   return ADVICE.find(([pattern]) => pattern.test(code))?.[1];
 }

@@ -31,8 +31,9 @@ export function schemaVersion(connection: Sqlite.Database): number {
 export function checkIntegrity(connection: Sqlite.Database, path: string): void {
   if (sizeOf(path) > MAX_CHECKED_BYTES) return;
   const check = connection.prepare("SELECT * FROM pragma_quick_check(?)").pluck();
-  if (ourTables(connection).some((table) => check.get(table) !== "ok"))
+  if (ourTables(connection).some((table) => check.get(table) !== "ok")) {
     throw sqliteError("SQLITE_CORRUPT", "database disk image is malformed");
+  }
 }
 
 function ourTables(connection: Sqlite.Database): unknown[] {

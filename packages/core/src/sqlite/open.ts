@@ -19,6 +19,8 @@ export interface OpenSettings {
 
 /** Short, so that the thread stays responsive. `SqliteDatabase` tries again for as long as a caller can wait. */
 const BUSY_TIMEOUT_MS = 20;
+/** A quarter of better-sqlite3's default. Payloads are written once, and would only fill a larger cache. */
+const CACHE_KIB = 4096;
 const MAX_IDLE_WAL_BYTES = 64 * 1024 * 1024;
 
 export function openForWriting({ path, mayMigrate, resolveFrom }: OpenSettings): Sqlite.Database {
@@ -75,6 +77,7 @@ function connect(
   const Database: typeof Sqlite = createRequire(resolveFrom)("better-sqlite3");
   const connection = new Database(path, { timeout: BUSY_TIMEOUT_MS, readonly });
   try {
+    connection.pragma(`cache_size = -${CACHE_KIB}`);
     prepare(connection);
     return connection;
   } catch (error) {

@@ -56,20 +56,21 @@ export class Session implements Transaction, ReadConnection {
 
   async query<Row>(sql: string, ...params: Param[]): Promise<Row[]> {
     const statement = this.#prepare(sql, toSqlite);
-    const values = params.map((param) =>
+    const bindings = params.map((param) =>
       Array.isArray(param) ? JSON.stringify(param.map(toStoredText)) : toStoredText(param),
     );
     if (!statement.reader) {
-      statement.run(values);
+      statement.run(bindings);
       return [];
     }
-    // better-sqlite3 makes arrays in half of the time that it takes to make objects.
-    const rows = statement.raw().all(values) as Value[][];
+    // better-sqlite3 makes arrays much faster than it makes objects.
+    const rows = statement.raw().all(bindings) as Value[][];
     const { names, blank } = shapeOf(statement);
     return rows.map((values) => {
       const row = { ...blank };
-      for (let index = 0; index < values.length; index++)
+      for (let index = 0; index < values.length; index++) {
         row[names[index] as string] = fromStoredText(values[index] as Value);
+      }
       return row as Row;
     });
   }
@@ -129,8 +130,9 @@ export class Session implements Transaction, ReadConnection {
 
   #runEach(sql: string, columns: readonly string[], rows: readonly object[]): void {
     const statement = this.#prepare(sql);
-    for (const row of rows)
+    for (const row of rows) {
       statement.run(...columns.map((column) => toStoredText((row as Record<string, Value>)[column])));
+    }
   }
 
   #prepare(sql: string, translate?: (sql: string) => string): Sqlite.Statement {
@@ -170,8 +172,9 @@ function toBindings(sql: string, params: UserWrite["params"]): unknown {
     // better-sqlite3 binds every number as a float, which a text column would store as "1.0".
     return Number.isSafeInteger(value) ? BigInt(value as number) : value;
   };
-  if (!Array.isArray(params))
+  if (!Array.isArray(params)) {
     return Object.fromEntries(Object.entries(params).map(([name, value]) => [name, toValue(value)]));
+  }
   const isNumbered = /[$?]\d/.test(sql.replace(/'[^']*'|"[^"]*"|--.*|\/\*[\s\S]*?\*\//g, ""));
   return isNumbered
     ? Object.fromEntries(params.map((value, index) => [index + 1, toValue(value)]))

@@ -1,6 +1,7 @@
 import { rmSync, statSync, writeFileSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import type { Database, GroupWrites, Locks, ReadConnection, Transaction } from "../store/database.ts";
+import { Chore } from "../support/chore.ts";
 import { ExitGuard } from "./exit-guard.ts";
 import { isBusy, isOutage, unavailable } from "./faults.ts";
 import { MEMORY, type OpenSettings, openForReading, openForWriting } from "./open.ts";
@@ -20,7 +21,7 @@ export class SqliteDatabase implements Database {
   readonly #clock: () => number;
   #session: Session | undefined;
   #inode: number | undefined;
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #turns = new Chore();
   #isClosed = false;
 
   constructor(settings: SqliteSettings, guard: ExitGuard = new ExitGuard(), clock: () => number = Date.now) {
@@ -86,8 +87,9 @@ export class SqliteDatabase implements Database {
       try {
         return await this.#inTurn(() => work(this.#open()));
       } catch (error) {
-        if (!isBusy(error) || performance.now() > deadline)
+        if (!isBusy(error) || performance.now() > deadline) {
           throw isOutage(error) ? unavailable(this.#settings.path, error) : error;
+        }
         await setImmediate();
       }
     }
@@ -95,9 +97,7 @@ export class SqliteDatabase implements Database {
 
   /** Operations are async for the sake of Postgres, so two could otherwise interleave on the one connection. */
   #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.#turn.then(() => this.#guard.around(work));
-    this.#turn = result.catch(() => {});
-    return result;
+    return this.#turns.run(() => this.#guard.around(work));
   }
 
   #open(): Session {

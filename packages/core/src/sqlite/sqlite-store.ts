@@ -2,13 +2,14 @@ import { resolve } from "node:path";
 import { Leases } from "../store/leases.ts";
 import type { Committed, Group } from "../store/operations/commit.ts";
 import { bindOperations, queries, type Store, type StoreSettings } from "../store/store.ts";
+import { untilSuccess } from "../support/until-success.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import type { Call } from "./messages.ts";
 import { MEMORY } from "./open.ts";
 import { Shuttle } from "./shuttle.ts";
 import { Thread } from "./thread.ts";
 
-/** One thread owns the writing connection, so the host's event loop never waits on the disk. Another serves queries. */
+/** One thread owns the writing connection, so the host's event loop never waits on the disk. Another serves queries and checkpoints. */
 export function sqliteStore(file: string, { mayMigrate }: StoreSettings, onThreadDeath: (error: Error) => void): Store {
   const path = file === MEMORY ? MEMORY : resolve(file);
   // A CommonJS bundle has no `import.meta.url`.
@@ -19,15 +20,11 @@ export function sqliteStore(file: string, { mayMigrate }: StoreSettings, onThrea
 
   const shuttle = new Shuttle();
   const checkpoints = new Checkpoints(() => reader.call("checkpoint"));
-  let opening: Promise<unknown> | undefined;
+  const open = untilSuccess(() => writer.call("meta"));
 
   /** The writer creates and migrates the file, so it goes first. */
   async function query(name: Call["name"], input: unknown): Promise<unknown> {
-    opening ??= writer.call("meta").catch((error) => {
-      opening = undefined;
-      throw error;
-    });
-    await opening;
+    await open();
     return reader.call(name, input);
   }
 

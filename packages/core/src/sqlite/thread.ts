@@ -77,6 +77,8 @@ export class Thread {
     const env = { ...process.env, NODE_OPTIONS: "" };
     const worker = new Worker(source, {
       eval: true,
+      // Nothing lives long in this thread, and by default its young generation would grow to 48 MB.
+      resourceLimits: { maxYoungGenerationSizeMb: 6 },
       execArgv: [],
       env,
       workerData,

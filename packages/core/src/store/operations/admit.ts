@@ -33,6 +33,7 @@ export interface Admission {
 }
 
 const MAX_JUNK_KEPT = 1000;
+const TRIM_STEP = 500;
 
 export function identify(arrival: Arrival): Identified {
   const { taskId, key } = arrival;
@@ -148,7 +149,8 @@ async function redeliver(ledger: Ledger, row: DeliveryRow, arrival: Arrival): Pr
 async function trimJunk(ledger: Ledger): Promise<void> {
   await ledger.save();
   const oldest = await ledger.deliveries.take(
-    "id IN (SELECT id FROM qwh_deliveries WHERE queue = 'junk' ORDER BY queue_at DESC, id DESC LIMIT 1000 OFFSET ?)",
+    "id IN (SELECT id FROM qwh_deliveries WHERE queue = 'junk' ORDER BY queue_at DESC, id DESC LIMIT ? OFFSET ?)",
+    TRIM_STEP,
     MAX_JUNK_KEPT,
   );
   await ledger.deleteDeliveries(oldest);

@@ -60,8 +60,9 @@ export function commit(database: Database, group: Group, mayReclaim: () => boole
     const rows = demand && heads ? await claim(ledger, demand, heads, reclaims) : [];
 
     const positions = new Map<number, number>();
-    for (const [position, { id, outcome }] of admissions.entries())
+    for (const [position, { id, outcome }] of admissions.entries()) {
       if (outcome === "stored") positions.set(id, position);
+    }
     const dead = [...ledger.touched].filter((row) => row.state === "dead" && !alreadyDead.has(row));
     return { admissions, claims: await toClaims(ledger, rows, positions), dead: dead.map((row) => row.id) };
   };
@@ -77,8 +78,9 @@ export function renew(database: Database, leases: readonly Lease[]): Promise<voi
   const tokens = new Map(leases.map(({ id, token }) => [id, token]));
   return Ledger.write(database, [], async ({ deliveries, now }) => {
     for (const row of await deliveries.take("id = ANY(?)", [...tokens.keys()])) {
-      if (row.state === "running" && row.token === tokens.get(row.id))
+      if (row.state === "running" && row.token === tokens.get(row.id)) {
         deliveries.change(row, { queue_at: now + LEASE_MS });
+      }
     }
   });
 }
