@@ -6,6 +6,11 @@ export const NEVER = Number.POSITIVE_INFINITY;
 /** The longest delay that a timer takes. A longer one would fire at once. */
 export const MAX_TIMER_MS = 2 ** 31 - 1;
 
+/** Node warns on the host's console about a delay that is out of range. */
+function timerDelay(ms: number): number {
+  return Math.min(Math.max(ms, 0), MAX_TIMER_MS);
+}
+
 /** Runs `work` with a signal that aborts after `timeoutMs`, or as soon as `parent` does. */
 export async function withTimeLimit<Result>(
   timeoutMs: number,
@@ -14,7 +19,7 @@ export async function withTimeLimit<Result>(
 ): Promise<Result> {
   const controller = new AbortController();
   const abort = (): void => controller.abort();
-  const timer = setTimeout(abort, Math.min(timeoutMs, MAX_TIMER_MS));
+  const timer = setTimeout(abort, timerDelay(timeoutMs));
   if (parent?.aborted) abort();
   parent?.addEventListener("abort", abort);
   try {
@@ -29,7 +34,7 @@ export async function withTimeLimit<Result>(
 export async function waitUpTo(timeoutMs: number, promise: Promise<unknown>): Promise<void> {
   let timer: NodeJS.Timeout | undefined;
   const timeUp = new Promise((resolve) => {
-    timer = setTimeout(resolve, Math.min(timeoutMs, MAX_TIMER_MS));
+    timer = setTimeout(resolve, timerDelay(timeoutMs));
   });
   try {
     await Promise.race([promise, timeUp]);
