@@ -21,7 +21,7 @@ export class Timeline {
   }
 
   sleep(ms: number): Promise<void> {
-    return setTimeout(ms, undefined, { signal: this.signal });
+    return setTimeout(Math.max(ms, 0), undefined, { signal: this.signal });
   }
 
   async idle(): Promise<void> {
