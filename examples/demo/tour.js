@@ -63,7 +63,9 @@ export async function tour(settings) {
   await app.relay();
   await show(provider.tasks[0].id);
 
-  const { counts } = await inbox.stats();
+  // That result settled its batch, and the app has yet to take the notice of it.
+  let { counts } = await inbox.stats();
+  for (; counts.pending + counts.running > 0; { counts } = await inbox.stats()) await setTimeout(20);
   scene(`In the end: ${counts.done} done, ${counts.pending + counts.running} waiting, ${counts.dead} dead.`);
   await app.kill();
   await Promise.all([inbox.close(), provider.close()]);
