@@ -87,6 +87,23 @@ describeOnDialects("callbacks", (newPlace) => {
     });
   }
 
+  test("that turn slow after a quick run keep only their slots, and cost the rest of the backlog no attempt", async () => {
+    const place = newPlace();
+    const ids = Array.from({ length: 120 }, (_, index) => `task-${index}`);
+    await postTasks(newInbox(place), ...ids);
+    const gate = newGate();
+    const runs = [];
+    const onCompleted = ({ task }, { attempt }) => (runs.push([task.id, attempt]) > 60 ? gate.opened : undefined);
+    const inbox = newInbox(place, { concurrency: 3, onCompleted });
+
+    await expect.poll(() => countsOf(inbox)).toEqual({ done: 60, running: 3, pending: 57 });
+    expect(runs).toHaveLength(63);
+    gate.open();
+    await inbox.idle();
+
+    expect(runs.sort()).toEqual(ids.map((id) => [id, 1]).sort());
+  });
+
   test("that never resolve are aborted at timeoutMs, free their slot and are retried", async () => {
     const runs = [];
     const onCompleted = ({ task }, run) => {

@@ -6,7 +6,7 @@ import type { Log } from "../support/log.ts";
 import type { Run } from "./callbacks.ts";
 import { toUserWrite } from "./user-write.ts";
 
-/** `released` is a hand-back at shutdown, and `cut` one at the end of a tick. */
+/** `released` is a hand-back that costs no attempt, as at shutdown. `cut` is one at the end of a tick. */
 export type Ending = { kind: "returned"; writes: UserWrite[] } | { kind: "threw" | "released" | "cut"; error: unknown };
 
 const LATE_WRITE = "run.write was called after its callback had returned, and did nothing. Is an await missing?";
@@ -41,41 +41,61 @@ class AttemptRun implements Run {
 
 /** One run of a callback. It ends once: by returning, throwing or being stopped. Whatever comes later changes nothing. */
 export class Attempt {
+  /** Undefined until it has ended, and for good if it was stopped before its start. */
+  durationMs: number | undefined;
+  readonly #claim: Claim;
+  readonly #timeoutMs: number;
+  readonly #log: Log;
   readonly #ending = deferred<Ending>();
   readonly #controller = new AbortController();
-  readonly #timer: NodeJS.Timeout;
+  #callback: ((run: Run) => unknown) | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #startedAt: number | undefined;
   #endedAs: Ending["kind"] | undefined;
 
   constructor(claim: Claim, timeoutMs: number, log: Log, callback: (run: Run) => unknown) {
-    const writes: UserWrite[] = [];
-    const run = new AttemptRun(claim, this.#controller, (sql, params) => {
-      if (!this.#endedAs) writes.push(toUserWrite(sql, params));
-      else if (this.#endedAs === "returned") log.sometimes("error", LATE_WRITE, { taskId: claim.taskId });
-    });
-    this.#timer = setTimeout(() => {
-      this.stop(
-        "threw",
-        new DOMException(`The callback timed out: it ran for longer than timeoutMs (${timeoutMs}).`, "TimeoutError"),
-      );
-    }, timeoutMs);
-    new Promise((resolve) => resolve(callback(run))).then(
-      () => this.#end({ kind: "returned", writes }),
-      (error) => this.#end({ kind: "threw", error }),
-    );
+    this.#claim = claim;
+    this.#timeoutMs = timeoutMs;
+    this.#log = log;
+    this.#callback = callback;
   }
 
   get ending(): Promise<Ending> {
     return this.#ending.promise;
   }
 
+  start(): void {
+    const callback = this.#callback;
+    if (!callback || this.#endedAs) return;
+    // It holds the payload, which would otherwise follow this object into the old generation.
+    this.#callback = undefined;
+    const writes: UserWrite[] = [];
+    const run = new AttemptRun(this.#claim, this.#controller, (sql, params) => {
+      if (!this.#endedAs) writes.push(toUserWrite(sql, params));
+      else if (this.#endedAs === "returned") this.#log.sometimes("error", LATE_WRITE, { taskId: this.#claim.taskId });
+    });
+    this.#startedAt = performance.now();
+    this.#timer = setTimeout(() => {
+      const message = `The callback timed out: it ran for longer than timeoutMs (${this.#timeoutMs}).`;
+      this.stop("threw", new DOMException(message, "TimeoutError"));
+    }, this.#timeoutMs);
+    new Promise((resolve) => resolve(callback(run))).then(
+      () => this.#end({ kind: "returned", writes }),
+      (error) => this.#end({ kind: "threw", error }),
+    );
+  }
+
+  /** One that has not started is handed back, whatever the reason. */
   stop(kind: "threw" | "released" | "cut", error: Error): void {
     if (this.#endedAs) return;
-    this.#end({ kind, error });
+    this.#end({ kind: this.#startedAt === undefined ? "released" : kind, error });
     this.#controller.abort(error);
   }
 
   #end(ending: Ending): void {
-    this.#endedAs ??= ending.kind;
+    if (this.#endedAs) return;
+    this.#endedAs = ending.kind;
+    if (this.#startedAt !== undefined) this.durationMs = performance.now() - this.#startedAt;
     clearTimeout(this.#timer);
     this.#ending.resolve(ending);
   }

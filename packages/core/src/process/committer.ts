@@ -8,15 +8,14 @@ import type { Store } from "../store/store.ts";
 import { StoreUnavailableError } from "../store/store-error.ts";
 import { type Deferred, deferred } from "../support/deferred.ts";
 import type { Log } from "../support/log.ts";
-import { RecentPayloads } from "./recent-payloads.ts";
 import { hasWrites, RETRY_MS, type Settling, WriteLane } from "./write-lane.ts";
 
 /** The processor, as the committer sees it. */
 export interface Runner {
   /** `busySlots` belong to callbacks that have ended, but whose writes are yet to commit. */
   demand(busySlots: number): Demand | null;
-  /** `payload` is the object that was parsed on arrival, if it is still at hand. */
-  start(claim: Claim, payload: Payload | undefined): void;
+  /** Gives the function that starts the claim's attempt. `payload` is there if it arrived in the same commit. */
+  accept(claim: Claim, payload: Payload | undefined): () => void;
   bury(ids: readonly number[]): void;
 }
 
@@ -42,7 +41,6 @@ export class Committer {
   #arriving: Arriving[] = [];
   #settling: Settling[] = [];
   #claimRequest: Deferred | undefined;
-  readonly #recent = new RecentPayloads();
   #endTurn: (() => void) | undefined;
   #isWanted = false;
   #loop: Promise<void> | undefined;
@@ -134,7 +132,8 @@ export class Committer {
 
   async #run(): Promise<void> {
     while (this.#isWanted) {
-      await this.#nextTurn();
+      // A full group leaves even before the last one is answered, so that the store works meanwhile.
+      if (!this.#isFull()) await this.#nextTurn();
       await this.#commitGroup();
     }
     this.#loop = undefined;
@@ -164,29 +163,20 @@ export class Committer {
     this.#runner.bury(committed.dead);
     for (const [position, { resolve }] of arriving.entries()) resolve(committed.admissions[position] as Admission);
     for (const { resolve } of settling) resolve();
-    // The answers go out first, so that a callback which blocks cannot hold them up.
-    if (arriving.length > 0 && committed.claims.length > 0) await this.#nextTurn();
-    // A commit that outlasted `close()` starts nothing. Its leases lapse.
-    if (demand && !this.#isStopped) this.#start(committed, arriving, demand);
-    claimRequest?.resolve();
+    const started = this.#start(committed.claims, arriving).then(claimRequest?.resolve);
+    if (!this.#isFull()) await started;
   }
 
-  #start({ claims, admissions }: Committed, arriving: readonly Arriving[], demand: Demand): void {
+  async #start(claims: readonly Claim[], arriving: readonly Arriving[]): Promise<void> {
     const payloads = arriving.map(({ parsed }) => takePayload(parsed));
-    for (const claim of claims) {
-      this.#runner.start(claim, typeof claim.body === "number" ? payloads[claim.body] : this.#recent.take(claim));
-    }
-
-    const claimed = new Set(claims.map(({ id }) => id));
-    for (const [position, { id, outcome }] of admissions.entries()) {
-      const { source, body } = (arriving[position] as Arriving).parsed.arrival;
-      // A polled result is not kept, since its webhook may yet replace it.
-      if (source === "webhook" && outcome === "stored" && !claimed.has(id)) {
-        this.#recent.keep(id, payloads[position] as Payload, body.byteLength);
-      }
-    }
-    // With slots to spare there is no backlog, so another process has taken whatever is still kept.
-    if (claims.length < demand.slots) this.#recent.clear();
+    // A commit that outlasted `close()` starts nothing. Its leases lapse.
+    if (this.#isStopped) return;
+    const starts = claims.map((claim) =>
+      this.#runner.accept(claim, typeof claim.body === "number" ? payloads[claim.body] : undefined),
+    );
+    // The answers go out first, so that a callback which blocks cannot hold them up.
+    if (arriving.length > 0 && claims.length > 0) await this.#nextTurn();
+    for (const start of starts) start();
   }
 
   #recover(error: unknown, arriving: Arriving[], settling: Settling[], claimRequest: Deferred | undefined): void {

@@ -17,6 +17,7 @@ import { Committer } from "./committer.ts";
 import { toError, toFailure } from "./failure.ts";
 import { isPermanent } from "./permanent-error.ts";
 import { delayAfter, type RetryOptions } from "./retry.ts";
+import { Slots } from "./slots.ts";
 
 export interface ProcessorSettings extends Callbacks {
   concurrency: number;
@@ -51,7 +52,9 @@ export class Processor extends EventEmitter<{ attempted: [Attempted]; retry: [de
   readonly #redact: (text: string) => string;
   readonly #handlers: Map<Callback, Handler>;
   readonly #committer: Committer;
-  readonly #running = new Map<Attempt, Claim>();
+  readonly #slots: Slots;
+  /** Attempts from their claim to their end, whether they have started or not. */
+  readonly #held = new Map<Attempt, Claim>();
   /** Attempts up to their settlement, and calls of `onDead`. */
   readonly #unfinished = new Set<Promise<void>>();
   /** What each delivery threw in its last attempt, until `onDead` has it. */
@@ -69,9 +72,10 @@ export class Processor extends EventEmitter<{ attempted: [Attempted]; retry: [de
     this.#redact = redact;
     this.#handlers = handlersFor(settings, log);
     this.callbacks = [...this.#handlers.keys()];
+    this.#slots = new Slots(settings.concurrency);
     this.#committer = new Committer(store, settings.keyWindowMs, log, {
       demand: (busySlots) => this.#demand(busySlots),
-      start: (claim, payload) => this.#track(this.#attempt(claim, payload)),
+      accept: (claim, payload) => this.#accept(claim, payload),
       bury: (ids) => {
         for (const id of ids) this.#track(this.#bury(id));
       },
@@ -149,7 +153,7 @@ export class Processor extends EventEmitter<{ attempted: [Attempted]; retry: [de
 
   async #stopAll(kind: "released" | "cut", reason: string): Promise<void> {
     const stopRunning = (): void => {
-      for (const attempt of this.#running.keys()) attempt.stop(kind, new DOMException(reason, "AbortError"));
+      for (const attempt of this.#held.keys()) attempt.stop(kind, new DOMException(reason, "AbortError"));
     };
     stopRunning();
     // A commit that was under way may have claimed more.
@@ -159,12 +163,12 @@ export class Processor extends EventEmitter<{ attempted: [Attempted]; retry: [de
   }
 
   #demand(busySlots: number): Demand | null {
-    const { concurrency, timeoutMs, retry, background } = this.#settings;
+    const { timeoutMs, retry, background } = this.#settings;
     const mayClaim = background ? !this.#isClosing : [...this.#shifts].some((shift) => this.isOnDuty(shift));
     if (!mayClaim || this.callbacks.length === 0) return null;
-    const busy = this.#running.size + busySlots;
-    const [first] = this.#running.values();
-    const slots = first?.alone ? 0 : Math.max(concurrency - busy, 0);
+    const busy = this.#held.size + busySlots;
+    const [first] = this.#held.values();
+    const slots = first?.alone ? 0 : Math.max(this.#slots.capacity - busy, 0);
     return { callbacks: this.callbacks, slots, isIdle: busy === 0, maxAttempts: retry.maxAttempts, timeoutMs };
   }
 
@@ -179,16 +183,22 @@ export class Processor extends EventEmitter<{ attempted: [Attempted]; retry: [de
     work.then(finish, finish);
   }
 
-  async #attempt(claim: Claim, parsed: Payload | undefined): Promise<void> {
-    const startedAt = performance.now();
+  #accept(claim: Claim, parsed: Payload | undefined): () => void {
     const handler = this.#handlers.get(claim.callback) as Handler;
     const attempt = new Attempt(claim, this.#settings.timeoutMs, this.#log, (run) =>
       handler((parsed ?? parseJson(claim.body as Uint8Array)) as never, run),
     );
-    this.#running.set(attempt, claim);
+    this.#track(this.#seeThrough(attempt, claim));
+    return () => this.#slots.run(attempt);
+  }
+
+  async #seeThrough(attempt: Attempt, claim: Claim): Promise<void> {
+    this.#held.set(attempt, claim);
     let ending = await attempt.ending;
-    this.#running.delete(attempt);
-    for (const shift of this.#shifts) shift.slowestMs = Math.max(shift.slowestMs, performance.now() - startedAt);
+    this.#held.delete(attempt);
+    const { durationMs } = attempt;
+    if (durationMs === undefined) return this.#settle(claim, ending);
+    for (const shift of this.#shifts) shift.slowestMs = Math.max(shift.slowestMs, durationMs);
 
     try {
       await this.#settle(claim, ending);

@@ -13,7 +13,7 @@ export type Outcome =
   | { kind: "done"; writes: UserWrite[] }
   /** `retryInMs` is null when no attempt is left. */
   | { kind: "failed"; failure: Failure; retryInMs: number | null }
-  /** Handed back at shutdown, at no cost of an attempt. */
+  /** Handed back, at no cost of an attempt or of its place in line. */
   | { kind: "released" };
 
 export interface Settlement extends Lease {
@@ -41,7 +41,7 @@ function changesFor(ledger: Ledger, row: DeliveryRow, outcome: Outcome): Partial
       if (row.source !== "batch") ledger.totals.activity.done++;
       return ended("done", ledger.now);
     case "released":
-      return { ...dueAt(row, ledger.now), attempts: row.attempts - 1 };
+      return { ...dueAt(row, row.received_at), attempts: row.attempts - 1 };
     case "failed":
       return afterFailure(ledger, row, outcome.failure, outcome.retryInMs);
   }

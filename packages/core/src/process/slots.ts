@@ -1,0 +1,71 @@
+import type { Attempt } from "./attempt.ts";
+
+/** A callback this quick ends before the commit that would replace it, so its slot would mostly stand empty. */
+const QUICK_MS = 5;
+/** How long a quick callback counts towards the pace. */
+const PACE_MS = 100;
+/** A crash interrupts whatever is claimed, started or not. */
+const MAX_AHEAD = 100;
+const AHEAD_PER_SLOT = 10;
+/** After this the callbacks are no longer quick, and another process may have room. */
+const MAX_WAIT_MS = 250;
+
+/** Runs up to `concurrency` attempts at once. While they are quick, more are claimed ahead and wait here in line. */
+export class Slots {
+  readonly #concurrency: number;
+  readonly #maxAhead: number;
+  readonly #waiting = new Map<Attempt, NodeJS.Timeout>();
+  #used = 0;
+  #pace = 0;
+  #pacedAt = 0;
+
+  constructor(concurrency: number) {
+    this.#concurrency = concurrency;
+    // With one slot nothing is claimed ahead, so each callback finds the last one's writes committed.
+    this.#maxAhead = Math.min(AHEAD_PER_SLOT * (concurrency - 1), MAX_AHEAD);
+  }
+
+  /** How many claims this process should hold now. */
+  get capacity(): number {
+    return this.#concurrency + Math.min(Math.floor(this.#paceAt(performance.now())), this.#maxAhead);
+  }
+
+  /** Starts the attempt when a slot is free, or hands it back if none comes free soon. */
+  run(attempt: Attempt): void {
+    if (this.#used < this.#concurrency) return void this.#occupy(attempt);
+    const handBack = (): void => {
+      this.#waiting.delete(attempt);
+      attempt.stop("released", new Error("No slot came free."));
+    };
+    this.#waiting.set(attempt, setTimeout(handBack, MAX_WAIT_MS));
+  }
+
+  async #occupy(first: Attempt): Promise<void> {
+    this.#used++;
+    for (let attempt: Attempt | undefined = first; attempt; attempt = this.#nextInLine()) {
+      attempt.start();
+      await attempt.ending;
+      if ((attempt.durationMs ?? QUICK_MS) < QUICK_MS) this.#countQuick();
+    }
+    this.#used--;
+  }
+
+  #nextInLine(): Attempt | undefined {
+    const [next] = this.#waiting;
+    if (!next) return undefined;
+    const [attempt, timer] = next;
+    clearTimeout(timer);
+    this.#waiting.delete(attempt);
+    return attempt;
+  }
+
+  #countQuick(): void {
+    const now = performance.now();
+    this.#pace = this.#paceAt(now) + 1;
+    this.#pacedAt = now;
+  }
+
+  #paceAt(now: number): number {
+    return this.#pace * Math.exp((this.#pacedAt - now) / PACE_MS);
+  }
+}
