@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import type { EngineResponse, Inbox, InboxOptions } from "@querying-webhooks/core";
 import { internalsOf, NOT_FOUND, toInbox } from "@querying-webhooks/core/internal";
 import { hideFromBodyParsers, restoreContentType } from "./body-parsers.ts";
+import { shareHiddenClasses } from "./hidden-classes.ts";
 import { fromNodeRequest, sendReply } from "./node-http.ts";
 
 /** Express middleware, and a `node:http` request listener. */
@@ -28,8 +29,12 @@ export function webhookHandler<Context = unknown, Response = EngineResponse>(
     const passOn = (): void => (next ? next() : sendReply(response, NOT_FOUND));
     restoreContentType(request);
     const answer = internals.receive(fromNodeRequest(request, handler));
-    if (answer) answer.then((reply) => (reply ? sendReply(response, reply) : passOn()));
-    else passOn();
+    if (answer) {
+      shareHiddenClasses(request, response);
+      answer.then((reply) => (reply ? sendReply(response, reply) : passOn()));
+    } else {
+      passOn();
+    }
   };
   return Object.assign(handler, { inbox });
 }
