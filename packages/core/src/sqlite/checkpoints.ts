@@ -1,8 +1,9 @@
 import type { Arrival } from "../store/operations/admit.ts";
 
-export const PAGE_BYTES = 16_384;
+/** Larger pages take fewer writes for a body, but each delivery also dirties a whole page of two indexes. */
+export const PAGE_BYTES = 8192;
 /** The writer's own checkpoint, which alone lets the WAL start again from its beginning under a steady load. */
-export const WAL_PAGES = 2000;
+export const WAL_PAGES = 4000;
 const EVERY_BYTES = 2 * 1024 * 1024;
 
 /**
@@ -19,8 +20,8 @@ export class Checkpoints {
   }
 
   count(arrivals: readonly Arrival[]): void {
-    // Besides its body, an arrival dirties about a page of the indexes.
-    for (const { body } of arrivals) this.#bytes += body.byteLength + PAGE_BYTES;
+    // Besides its body, an arrival dirties a page of each of those indexes.
+    for (const { body } of arrivals) this.#bytes += body.byteLength + 2 * PAGE_BYTES;
     if (this.#bytes < EVERY_BYTES || this.#isRunning) return;
     this.#bytes = 0;
     this.#isRunning = true;
