@@ -53,3 +53,13 @@ test("an attempt that is cut while it waits never starts, and costs nothing", as
   expect(callback).toHaveBeenCalledOnce();
   expect(await kindsOf(attempts)).toEqual(["cut", "released"]);
 });
+
+test("callbacks that block the event loop do not go on through the whole line", async () => {
+  let now = 0;
+  vi.spyOn(performance, "now").mockImplementation(() => now);
+  const attempts = run(new Slots(1), 4, () => {
+    now += 200;
+  });
+
+  expect(await kindsOf(attempts)).toEqual(["returned", "returned", "returned", "released"]);
+});

@@ -14,7 +14,7 @@ const MAX_WAIT_MS = 250;
 export class Slots {
   readonly #concurrency: number;
   readonly #maxAhead: number;
-  readonly #waiting = new Map<Attempt, NodeJS.Timeout>();
+  readonly #waiting = new Map<Attempt, { timer: NodeJS.Timeout; until: number }>();
   #used = 0;
   #pace = 0;
   #pacedAt = 0;
@@ -33,11 +33,8 @@ export class Slots {
   /** Starts the attempt when a slot is free, or hands it back if none comes free soon. */
   run(attempt: Attempt): void {
     if (this.#used < this.#concurrency) return void this.#occupy(attempt);
-    const handBack = (): void => {
-      this.#waiting.delete(attempt);
-      attempt.stop("released", new Error("No slot came free."));
-    };
-    this.#waiting.set(attempt, setTimeout(handBack, MAX_WAIT_MS));
+    const timer = setTimeout(() => this.#handBack(attempt), MAX_WAIT_MS);
+    this.#waiting.set(attempt, { timer, until: performance.now() + MAX_WAIT_MS });
   }
 
   async #occupy(first: Attempt): Promise<void> {
@@ -51,12 +48,19 @@ export class Slots {
   }
 
   #nextInLine(): Attempt | undefined {
-    const [next] = this.#waiting;
-    if (!next) return undefined;
-    const [attempt, timer] = next;
-    clearTimeout(timer);
+    for (const [attempt, { timer, until }] of this.#waiting) {
+      clearTimeout(timer);
+      this.#waiting.delete(attempt);
+      if (performance.now() < until) return attempt;
+      // Callbacks that block the event loop keep its timer from firing.
+      this.#handBack(attempt);
+    }
+    return undefined;
+  }
+
+  #handBack(attempt: Attempt): void {
     this.#waiting.delete(attempt);
-    return attempt;
+    attempt.stop("released", new Error("No slot came free."));
   }
 
   #countQuick(): void {
