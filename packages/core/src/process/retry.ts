@@ -1,4 +1,5 @@
 import { DAY_MS, HOUR_MS } from "../support/time.ts";
+
 /** When a callback that threw or timed out is run again. */
 export interface RetryOptions {
   /** Attempts in all, the first included. Default: 10. */
@@ -24,6 +25,8 @@ export function delayAfter(
   try {
     const delayMs = backoffMs(attempt);
     if (typeof delayMs !== "number" || !(delayMs >= 0)) {
+      // Left unhandled, an async function's rejection would end the process.
+      Promise.resolve(delayMs).catch(onFault);
       throw new TypeError(`It returned ${delayMs}, not a number of milliseconds.`);
     }
     return Math.round(Math.min(delayMs, MAX_BACKOFF_MS));
