@@ -13,7 +13,7 @@ export { STATES, TASK_STATES } from "./store/rows.ts";
 export { type ColumnTypes, SCHEMA_VERSION_SQL, upgradeScript } from "./store/schema.ts";
 export { hexByte, searchPattern, searchSql } from "./store/search-pattern.ts";
 export { bindOperations, type Store, type StoreSettings } from "./store/store.ts";
-export { StoreUnavailableError } from "./store/store-error.ts";
+export { type Advice, adviceOn, codeOf, StoreUnavailableError } from "./store/store-error.ts";
 export { fromStoredText, toStoredText } from "./store/stored-text.ts";
 export { check, fields, httpUrl, milliseconds, oneOf, rule, text, wholeNumber } from "./support/check.ts";
 export { deferred } from "./support/deferred.ts";

@@ -1,6 +1,6 @@
-import { StoreUnavailableError } from "@querying-webhooks/core/internal";
+import { type Advice, adviceOn, codeOf, StoreUnavailableError } from "@querying-webhooks/core/internal";
 
-const ADVICE: [RegExp, string][] = [
+const ADVICE: Advice = [
   [/^28/, "Check the user and the password in the connection string"],
   [/^3D000/, "Check the database's name in the connection string"],
   [
@@ -15,10 +15,6 @@ const ADVICE: [RegExp, string][] = [
     "Check that the server is up, and the host and the port in the connection string",
   ],
 ];
-
-function codeOf(error: unknown): string {
-  return String((error as { code?: unknown }).code ?? "");
-}
 
 export function isDeadlock(error: unknown): boolean {
   return /^40(001|P01)/.test(codeOf(error));
@@ -44,7 +40,7 @@ export function isRefusal(error: unknown): boolean {
 /** Only the message is kept, since an error from `pg` can carry the connection string in another field. */
 export function unavailable(schema: string, error: unknown): StoreUnavailableError {
   const code = codeOf(error);
-  const advice = ADVICE.find(([pattern]) => pattern.test(code))?.[1];
+  const advice = adviceOn(error, ADVICE);
   const cause = `${(error as Error).message || "cannot connect"}${code && ` (${code})`}`;
   return new StoreUnavailableError(`Cannot use the Postgres schema ${schema}: ${cause}.${advice ? ` ${advice}.` : ""}`);
 }

@@ -1,6 +1,7 @@
 import pg from "pg";
 
-const TABLE = /\bqwh_(meta|deliveries|payloads|batches|batch_contexts|tasks|totals|activity)\b/g;
+/** An index has `_by_` in its name, and takes the schema of its table. */
+const TABLE = /\bqwh_(?!\w+_by_)\w+/g;
 const MAX_CACHED = 500;
 
 /** Turns the store's SQL into Postgres's. Tables are named in full, since a pooled connection keeps no `search_path`. */

@@ -2,6 +2,7 @@ import { statfsSync } from "node:fs";
 import type Sqlite from "better-sqlite3";
 import type { Param, ReadConnection, Transaction, UserWrite, Value } from "../store/database.ts";
 import { hexByte, searchPattern, searchSql } from "../store/search-pattern.ts";
+import { codeOf } from "../store/store-error.ts";
 import { fromStoredText, toStoredText } from "../store/stored-text.ts";
 
 /** Users may build their SQL afresh for each delivery, so the cache of statements has a limit. */
@@ -110,7 +111,7 @@ export class Session implements Transaction, ReadConnection {
       for (const { sql, params } of writes) this.#prepare(sql).run(toBindings(sql, params));
     } catch (error) {
       // SQLite has one code for a full disk, which is an outage, and for a table that is out of ids, which is not.
-      if ((error as { code?: string }).code !== "SQLITE_FULL" || !this.#hasRoom()) throw error;
+      if (codeOf(error) !== "SQLITE_FULL" || !this.#hasRoom()) throw error;
       throw new Error("SQLITE_FULL, though the disk has room. Has an AUTOINCREMENT column run out of ids?");
     }
   }
