@@ -3,7 +3,8 @@ import { readFileSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import { storeAt } from "./store-at.js";
 
-const SETTLE_MS = 2000;
+/** About 8 s after any Node process starts, V8 compacts each heap. That happens once, and is no cost of idling. */
+const SETTLE_MS = 10_000;
 const [database, seconds] = process.argv.slice(2);
 
 const start = performance.now();
