@@ -173,4 +173,14 @@ describeOnStores("the store's contract for deliveries", (newPlace) => {
       endOnFailure: true,
     });
   }, 120_000);
+
+  test("claims a backlog of large bodies a few at a time, oldest first", async () => {
+    const store = clockedStore(newPlace());
+    onTestFinished(() => store.close());
+    const response = { text: "x".repeat(12 * 2 ** 20) };
+    for (const id of "abcd") await store.commit({ payloads: [{ task: { id, status: "COMPLETED" }, response }] });
+    const claimed = async () => (await store.commit({ slots: 10 })).claims.map(({ taskId }) => taskId).join("");
+
+    expect([await claimed(), await claimed()]).toEqual(["abc", "d"]);
+  });
 });

@@ -31,6 +31,19 @@ describeOnStores(
       expect(await inbox.get("task-0")).toMatchObject({ state: "done", payload: undefined });
     });
 
+    test("claims no more than it has slots for, however quick the callbacks", async () => {
+      const counts = [];
+      const inbox = newFunction(newPlace(), { onCompleted() {}, concurrency: 2 });
+      await Promise.all(Array.from({ length: 60 }, (_, n) => post(inbox, delivery(`task-${n}`))));
+
+      const ticking = inbox.tick();
+      do counts.push((await inbox.stats()).counts);
+      while (counts.at(-1).done < 60);
+      await ticking;
+
+      expect(Math.max(...counts.map(({ running }) => running))).toBeLessThanOrEqual(2);
+    });
+
     test("leaves a retry that is not yet due", async () => {
       const retry = { backoffMs: () => 3_600_000 };
       const inbox = newFunction(newPlace(), { onCompleted: () => Promise.reject(new Error("No.")), retry });

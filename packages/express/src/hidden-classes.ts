@@ -12,6 +12,7 @@ export function shareHiddenClasses(request: IncomingMessage, response: ServerRes
 
 function removeAndRestore<Target extends object>(target: Target, key: keyof Target): void {
   const value = target[key];
-  delete target[key];
-  target[key] = value;
+  // Unlike the operators, these do not throw on a read-only property, which a mock may have.
+  Reflect.deleteProperty(target, key);
+  Reflect.set(target, key, value);
 }

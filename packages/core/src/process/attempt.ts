@@ -6,7 +6,7 @@ import type { Log } from "../support/log.ts";
 import type { Run } from "./callbacks.ts";
 import { toUserWrite } from "./user-write.ts";
 
-/** `released` is a hand-back that costs no attempt, as at shutdown. `cut` is one at the end of a tick. */
+/** `released` is a hand-back at shutdown, or for want of a slot. `cut` is one at the end of a tick. */
 export type Ending = { kind: "returned"; writes: UserWrite[] } | { kind: "threw" | "released" | "cut"; error: unknown };
 
 const LATE_WRITE = "run.write was called after its callback had returned, and did nothing. Is an await missing?";

@@ -163,12 +163,14 @@ export class Processor extends EventEmitter<{ attempted: [Attempted]; retry: [de
   }
 
   #demand(busySlots: number): Demand | null {
-    const { timeoutMs, retry, background } = this.#settings;
+    const { concurrency, timeoutMs, retry, background } = this.#settings;
     const mayClaim = background ? !this.#isClosing : [...this.#shifts].some((shift) => this.isOnDuty(shift));
     if (!mayClaim || this.callbacks.length === 0) return null;
     const busy = this.#held.size + busySlots;
     const [first] = this.#held.values();
-    const slots = first?.alone ? 0 : Math.max(this.#slots.capacity - busy, 0);
+    // A shift ends at a set time, and would cut short whatever had been claimed ahead.
+    const capacity = background ? this.#slots.capacity : concurrency;
+    const slots = first?.alone ? 0 : Math.max(capacity - busy, 0);
     return { callbacks: this.callbacks, slots, isIdle: busy === 0, maxAttempts: retry.maxAttempts, timeoutMs };
   }
 

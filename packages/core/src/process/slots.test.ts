@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { Attempt } from "./attempt.ts";
 import { Slots } from "./slots.ts";
@@ -39,8 +40,10 @@ test("attempts wait for a slot, and are handed back unstarted if none comes soon
   const attempts = run(new Slots(2), 6, callback);
   expect(callback).toHaveBeenCalledTimes(2);
 
-  await vi.advanceTimersByTimeAsync(1000);
+  await vi.advanceTimersByTimeAsync(200);
+  await nextTurn();
   expect(callback).toHaveBeenCalledTimes(4);
+  await vi.advanceTimersByTimeAsync(200);
   expect(await kindsOf(attempts)).toEqual([...Array(4).fill("returned"), "released", "released"]);
 });
 
@@ -54,12 +57,17 @@ test("an attempt that is cut while it waits never starts, and costs nothing", as
   expect(await kindsOf(attempts)).toEqual(["cut", "released"]);
 });
 
-test("callbacks that block the event loop do not go on through the whole line", async () => {
-  let now = 0;
-  vi.spyOn(performance, "now").mockImplementation(() => now);
-  const attempts = run(new Slots(1), 4, () => {
-    now += 200;
+test("callbacks that block let the event loop turn, and do not go on through the whole line", async () => {
+  vi.useRealTimers();
+  const events = [];
+  const clock = vi.spyOn(performance, "now").mockReturnValue(0);
+  setImmediate(() => events.push("host"));
+  const attempts = run(new Slots(1), 4, async () => {
+    await null;
+    clock.mockReturnValue(200 * events.push("callback"));
   });
 
-  expect(await kindsOf(attempts)).toEqual(["returned", "returned", "returned", "released"]);
+  expect(await kindsOf(attempts)).toEqual(["returned", "returned", "released", "released"]);
+  expect(events).toEqual(["callback", "host", "callback"]);
+  clock.mockRestore();
 });

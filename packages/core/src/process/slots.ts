@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { Attempt } from "./attempt.ts";
 
 /** A callback this quick ends before the commit that would replace it, so its slot would mostly stand empty. */
@@ -9,6 +10,8 @@ const MAX_AHEAD = 100;
 const AHEAD_PER_SLOT = 10;
 /** After this the callbacks are no longer quick, and another process may have room. */
 const MAX_WAIT_MS = 250;
+/** How long a line of callbacks may keep the event loop from the host. */
+const TURN_MS = 5;
 
 /** Runs up to `concurrency` attempts at once. While they are quick, more are claimed ahead and wait here in line. */
 export class Slots {
@@ -39,10 +42,15 @@ export class Slots {
 
   async #occupy(first: Attempt): Promise<void> {
     this.#used++;
+    let turnStartedAt = performance.now();
     for (let attempt: Attempt | undefined = first; attempt; attempt = this.#nextInLine()) {
       attempt.start();
       await attempt.ending;
       if ((attempt.durationMs ?? QUICK_MS) < QUICK_MS) this.#countQuick();
+      if (this.#waiting.size > 0 && performance.now() - turnStartedAt > TURN_MS) {
+        await setImmediate();
+        turnStartedAt = performance.now();
+      }
     }
     this.#used--;
   }
@@ -52,7 +60,7 @@ export class Slots {
       clearTimeout(timer);
       this.#waiting.delete(attempt);
       if (performance.now() < until) return attempt;
-      // Callbacks that block the event loop keep its timer from firing.
+      // After a blocked event loop, its timer has yet to fire, and its lease may have lapsed.
       this.#handBack(attempt);
     }
     return undefined;

@@ -30,6 +30,8 @@ export interface Claim extends Lease {
 
 const MAX_TOKEN = 2 ** 47;
 const RECLAIM_STEP = 1000;
+/** What one commit reads from a backlog, so that a run of large bodies is not loaded all at once. */
+const MAX_CLAIMED_BYTES = 32 * 1024 * 1024;
 const INTERRUPTED = { name: "Interrupted", message: "The process stopped, or lost its lease, during this attempt." };
 
 export function queuesFor(callbacks: readonly Callback[]): DeliveryQueue[] {
@@ -58,10 +60,9 @@ export async function claim(
   const room = await roomFor(ledger, demand, stored.lease, mayReclaim);
 
   const token = randomInt(MAX_TOKEN);
-  const rows: DeliveryRow[] = [];
-  const start = (row: DeliveryRow): void => {
+  const start = (row: DeliveryRow): DeliveryRow => {
     ledger.changeDelivery(row, running(row, token, now));
-    rows.push(row);
+    return row;
   };
   const unsaved = [...ledger.touched].filter(
     (row) => queues.includes(row.queue as DeliveryQueue) && row.queue_at <= now,
@@ -69,8 +70,7 @@ export async function claim(
 
   // With no backlog, new deliveries are claimed before they are first written.
   if (dueQueues(stored, queues, now).length === 0 && !unsaved.some((row) => row.alone)) {
-    unsaved.slice(0, room).forEach(start);
-    return rows;
+    return unsaved.slice(0, room).map(start);
   }
 
   await ledger.save();
@@ -78,10 +78,27 @@ export async function claim(
   // A delivery that must run alone stops all other claims, so that the process drains and can take it.
   const alone = dueQueues(heads, aloneQueues(demand.callbacks), now);
   const slots = alone.length > 0 ? Math.min(demand.slots, Number(demand.isIdle)) : room;
+  let rows: DeliveryRow[] = [];
   for (const queue of alone.length > 0 ? alone : dueQueues(heads, demand.callbacks, now)) {
     if (rows.length === slots) break;
     const where = "queue = ? AND queue_at <= ? ORDER BY queue_at, id LIMIT ?";
-    (await ledger.deliveries.take(where, queue, now, slots - rows.length)).forEach(start);
+    rows = rows.concat(await ledger.deliveries.take(where, queue, now, slots - rows.length));
+  }
+  return (await withinBytes(ledger, rows)).map(start);
+}
+
+/** The first rows, up to and with the one whose body passes the limit. */
+async function withinBytes({ transaction }: Ledger, rows: DeliveryRow[]): Promise<DeliveryRow[]> {
+  if (rows.length <= 1) return rows;
+  const sizes = await transaction.query<{ id: number; bytes: number }>(
+    "SELECT id, length(body) AS bytes FROM qwh_payloads WHERE id = ANY(?)",
+    rows.map(({ id }) => id),
+  );
+  const bytesOf = new Map(sizes.map(({ id, bytes }) => [id, bytes]));
+  let total = 0;
+  for (const [position, { id }] of rows.entries()) {
+    total += bytesOf.get(id) ?? 0;
+    if (total > MAX_CLAIMED_BYTES) return rows.slice(0, position + 1);
   }
   return rows;
 }
