@@ -1,4 +1,4 @@
-import { rmSync, statSync, writeFileSync } from "node:fs";
+import { statSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import type { Database, GroupWrites, Locks, ReadConnection, Transaction } from "../store/database.ts";
 import { Chore } from "../support/chore.ts";
@@ -54,15 +54,11 @@ export class SqliteDatabase implements Database {
   /** `VACUUM INTO` copies one snapshot, so writers carry on meanwhile. */
   backup(file: string): Promise<void> {
     return this.#whenUnlocked(async ({ connection }) => {
-      let isOurs = false;
       try {
-        // The copy holds the secret and the payloads too, and SQLite would let anyone read it.
-        writeFileSync(file, "", { flag: "wx", mode: 0o600 });
-        isOurs = true;
         connection.prepare("VACUUM INTO ?").run(file);
       } catch (error) {
-        if (isOurs) rmSync(file);
-        throw isBusy(error) ? error : new Error(`Cannot write the backup ${file}: ${(error as Error).message}.`);
+        // Without its code, a fault of the copy's disk is not taken for an outage of the store.
+        throw isBusy(error) ? error : new Error((error as Error).message);
       }
     });
   }

@@ -3,6 +3,7 @@ import { Leases } from "../store/leases.ts";
 import type { Committed, Group } from "../store/operations/commit.ts";
 import { bindOperations, queries, type Store, type StoreSettings } from "../store/store.ts";
 import { untilSuccess } from "../support/until-success.ts";
+import { writeBackup } from "./backup.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import type { Call } from "./messages.ts";
 import { MEMORY } from "./open.ts";
@@ -43,9 +44,7 @@ export function sqliteStore(file: string, { mayMigrate }: StoreSettings, onThrea
       return committed;
     },
 
-    async backup(target: string): Promise<void> {
-      await query("backup", resolve(target));
-    },
+    backup: (target) => writeBackup(resolve(target), () => query("backup", resolve(target))),
 
     async close(): Promise<void> {
       // The last connection to close folds the WAL into the file.
